@@ -1,0 +1,78 @@
+/** An offer as a policy sees it. Declared fields are further members. */
+export interface Candidate {
+  provider_id: string;
+  model_family: string;
+  tier?: string;
+  scope?: string;
+  offer?: { peer_id?: string };
+  capabilities?: Readonly<Record<string, unknown>>;
+  [field: string]: unknown;
+}
+
+export interface Requirements {
+  needs?: readonly string[];
+  min_context?: number;
+  model_family?: string;
+  tier?: string;
+  privacy?: string;
+  min_tok_s?: number;
+}
+
+export interface PolicyContext {
+  request: {
+    requirements?: Requirements;
+    tools?: readonly unknown[];
+    images?: readonly unknown[];
+    response_format?: { type?: unknown };
+    scope?: string;
+  };
+  seed?: number;
+  /** The gateway keeps health for each offer, not each provider. When given, this answers `breaker_open`. */
+  isBreakerOpen?: (candidate: Candidate) => boolean;
+  state: {
+    breakers?: Readonly<Record<string, boolean>>;
+    disabled?: Readonly<Record<string, boolean>>;
+    credits?: Readonly<Record<string, number>>;
+  };
+}
+
+export interface Ranking {
+  /** The fallback order, as indexes into the candidates. */
+  ordered: { index: number; score: number }[];
+  /** In input order. */
+  rejected: { index: number; reason: string }[];
+}
+
+export type ActionVerb = 'retry_same' | 'next_candidate' | 'next_provider_same_model' | 'disable_provider' | 'abort';
+
+export interface Action {
+  action: ActionVerb;
+  then_action?: ActionVerb;
+  attempts?: number;
+  backoff_ms?: number | number[];
+  open_breaker_ms?: number;
+}
+
+export type Parameters = Readonly<Record<string, unknown>>;
+
+/** Gives the reason why a candidate fails, or undefined when it passes. */
+export type Test = (candidate: Candidate, context: PolicyContext) => string | undefined;
+
+/** A predicate as the tests of its top-level `and`, in encoding order. */
+export type Predicate = readonly { encoding: string; test: Test }[];
+
+export interface Transform {
+  /** Returns rewritten parameters and leaves the given ones alone. */
+  apply(parameters: Parameters, candidate: Candidate, context: PolicyContext): Parameters;
+  /** Every operation in it other than `id`, `seq` and `when`, with the parameter or custom transform that it names. */
+  steps: readonly { op: string; name?: string }[];
+}
+
+export interface Policy {
+  fingerprint: string;
+  rank(candidates: readonly Candidate[], context: PolicyContext): Ranking;
+  transform: Transform;
+  classify(errorKind: string): Action;
+  /** This policy with `and envelope p` as its predicate. The fingerprint stays; the result is remembered. */
+  within(envelope: Predicate): Policy;
+}
