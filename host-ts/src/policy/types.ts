@@ -55,8 +55,14 @@ export interface Action {
 
 export type Parameters = Readonly<Record<string, unknown>>;
 
-/** Gives the reason why a candidate fails, or undefined when it passes. */
-export type Test = (candidate: Candidate, context: PolicyContext) => string | undefined;
+/** What a request asks of every candidate, in the order that `meets_req` tests it. */
+export type Needs = readonly { capability: string; reason: string }[];
+
+/**
+ * Gives the reason why a candidate fails, or undefined when it passes.
+ * `needs` is `needsOf(context.request)`, passed by those who test many candidates so that it is worked out once.
+ */
+export type Test = (candidate: Candidate, context: PolicyContext, needs?: Needs) => string | undefined;
 
 /** A predicate as the tests of its top-level `and`, in encoding order. */
 export type Predicate = readonly { encoding: string; test: Test }[];
