@@ -75,7 +75,7 @@ export function compileScorer([op, ...args]: Term, fields: Fields): Scorer {
     }
     case 'clamp': {
       const [low, high] = args as [number, number];
-      return mapped(child(2), (score) => (score < low ? low : score > high ? high : score));
+      return mapped(child(2), (score) => (score < low ? low : Math.min(score, high)));
     }
     default:
       throw new Error(`${op} is not a Scorer`);

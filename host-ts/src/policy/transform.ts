@@ -20,7 +20,7 @@ function injectSeed(name: string): Rewrite {
 function clamp(name: string, low: number, high: number): Rewrite {
   return (draft) => {
     const value = draft[name];
-    if (typeof value === 'number') set(draft, name, value < low ? low : value > high ? high : value);
+    if (typeof value === 'number') set(draft, name, value < low ? low : Math.min(value, high));
   };
 }
 

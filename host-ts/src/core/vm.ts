@@ -1,0 +1,49 @@
+import { coreModules, type LuaModules } from './lua-sources.ts';
+
+export const VM_NAMES = ['wasmoon', 'fengari'] as const;
+export type VmName = (typeof VM_NAMES)[number];
+
+export interface LuaVm {
+  /** Answers one request of the driver protocol. It throws only when the VM itself has failed. */
+  handle(line: Uint8Array): Buffer;
+}
+
+/** Starts a VM whose `handle` is that of the module `flowir`. Only the chosen VM's package is loaded. */
+export async function createVm(name: VmName, modules: LuaModules = coreModules()): Promise<LuaVm> {
+  const { startVm } = await (name === 'wasmoon' ? import('./wasmoon-vm.ts') : import('./fengari-vm.ts'));
+  return startVm(modules);
+}
+
+/** A VM that is started afresh after it fails, since a trap can leave its memory in any state. */
+export class SelfReplacingVm {
+  readonly #start: () => Promise<LuaVm>;
+  #vm: LuaVm | undefined;
+  #starting: Promise<void> | undefined;
+
+  constructor(start: () => Promise<LuaVm>) {
+    this.#start = start;
+  }
+
+  ready(): Promise<void> {
+    this.#starting ??= this.#start().then(
+      (vm) => {
+        this.#vm = vm;
+      },
+      (error) => {
+        this.#starting = undefined;
+        throw error;
+      },
+    );
+    return this.#starting;
+  }
+
+  /** The running VM's reply, or undefined until `ready` has resolved. */
+  handleNow(line: Uint8Array): Buffer | undefined {
+    try {
+      return this.#vm?.handle(line);
+    } catch (error) {
+      this.#vm = this.#starting = undefined;
+      throw error;
+    }
+  }
+}
