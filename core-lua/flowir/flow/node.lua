@@ -1,0 +1,80 @@
+-- Checks one node by itself: its kind, its options and how many inputs it names.
+local Faults = require("flowir.admit.faults")
+local json = require("flowir.json.value")
+local schema = require("flowir.flow.schema")
+local shape = require("flowir.admit.shape")
+
+---@class Node
+---@field kind string
+---@field options table<string, any> checked values by name; a policy is an AdmittedTerm
+---@field option_names string[] sorted
+---@field typed boolean whether it makes the flow typed
+---@field input_labels? (string|false)[] nil when they could not be read
+---@field label? string
+---@field at? Place
+---@field inputs? Node[]
+---@field name? string
+---@field index? integer 0-based, in canonical order
+
+local node = {}
+
+local UNREAD, LABELS = { type = "any" }, { type = "array", items = { type = "string" } }
+
+local function record_of(forms)
+  local members, required = { kind = UNREAD, inputs = UNREAD, label = UNREAD, meta = UNREAD }, {}
+  for _, form in ipairs(forms) do
+    for _, name in ipairs(form.required) do
+      members[name], required[#required + 1] = schema.options[name].shape, name
+    end
+    for _, name in ipairs(form.optional) do members[name] = schema.options[name].shape end
+  end
+  return { type = "record", members = members, required = required, null_is_absent = true }
+end
+
+local NODE = { type = "variant", tag = "kind", cases = {} }
+local DATA_NODE = { type = "variant", tag = "operation", cases = {} }
+for name, form in pairs(schema.kinds) do NODE.cases[name] = record_of({ form }) end
+for name, form in pairs(schema.data_operations) do DATA_NODE.cases[name] = record_of({ schema.kinds.data, form }) end
+NODE.cases.data = DATA_NODE
+
+local function build(kind, record)
+  local form = schema.kinds[kind]
+  local typed = form.typed or false
+  for _, name in ipairs(record.keys) do typed = typed or schema.options[name].typed or false end
+  local built = { kind = kind, options = record.values, option_names = record.keys, typed = typed }
+  return built, (kind == "data" and schema.data_operations[record.values.operation] or form).inputs
+end
+
+---@param value Json
+---@param at Place
+---@param cx Admission
+---@return Node # without a kind when that could not be read
+function node.check(value, at, cx)
+  local record = shape.check(NODE, value, at, cx)
+  if not record then return { at = at } end
+  local checked, arity = build(value.values.kind, record)
+  local labels, place = json.given(value, "inputs"), { at, "inputs" }
+  if labels == nil then labels = json.array() end
+  if json.kind(labels) ~= "array" or shape.within(arity, #labels, " inputs", place, cx) then
+    checked.input_labels = shape.check(LABELS, labels, place, cx)
+  end
+  checked.at = at
+  return checked
+end
+
+---Admits a data node that stands outside any flow.
+---@param value Json? the operation and its options
+---@param input_count integer
+---@return Node?
+---@return Failure?
+function node.admit_data(value, input_count)
+  local cx = { faults = Faults.new("invalid_flow") }
+  local record = shape.check(DATA_NODE, value, nil, cx)
+  if not record then return nil, cx.faults:refusal() end
+  local checked, arity = build("data", record)
+  shape.within(arity, input_count, " inputs", { nil, "inputs" }, cx)
+  if cx.faults.count > 0 then return nil, cx.faults:refusal() end
+  return checked
+end
+
+return node

@@ -1,0 +1,111 @@
+-- The flow language as data. It drives admission, encoding, plans and `describe`.
+-- A new node kind or data operation is an entry here and an evaluator in `flowir.eval.run` or `flowir.eval.data`.
+local limits = require("flowir.limits")
+
+local schema = {}
+
+local function text(max) return { type = "string", min = 1, max = max } end
+local function integer(min, max) return { type = "integer", min = min, max = max } end
+local function only(value) return { type = "enum", values = { value } } end
+local function named(items, min, max) return { type = "map", keys = text(64), items = items, min = min, max = max } end
+local function record(members, required)
+  return { type = "record", members = members, required = required, null_is_absent = true }
+end
+
+local STRING, BOOLEAN, POLICY, PROSE = { type = "string" }, { type = "boolean" }, { type = "policy" }, text(2000)
+
+local function question(criteria, required)
+  return record({ type = STRING, instructions = PROSE, criteria = criteria }, { "type", "instructions", required })
+end
+
+local QUESTION = {
+  type = "variant",
+  tag = "type",
+  cases = {
+    choice = question(named(PROSE, 1, 32), "criteria"),
+    score = question({ type = "array", items = PROSE, min = 2, max = 32 }, "criteria"),
+    noul = question(record({ ["true"] = PROSE, ["false"] = PROSE }, { "true", "false" })),
+  },
+}
+
+local ROUTING = record({
+  policy = POLICY,
+  instructions = PROSE,
+  choices = named(record({ description = PROSE, policy = POLICY }, { "description", "policy" }), 2, 16),
+  fallback = { type = "string", key_of = "choices" },
+  min_confidence = { type = "number", min = 0, max = 1 },
+  timeout_ms = integer(100, 10000),
+}, { "policy", "instructions", "choices", "fallback", "min_confidence", "timeout_ms" })
+
+---@class Option
+---@field shape Shape
+---@field own_part? boolean it has its own part in a node's encoding; all others go into `data=`
+---@field typed? boolean using it makes the flow typed
+
+---@type table<string, Option>
+schema.options = {
+  system = { shape = STRING, own_part = true },
+  policy = { shape = POLICY, own_part = true },
+  template = { shape = STRING, own_part = true },
+  routing = { shape = ROUTING, own_part = true },
+  output_format = { shape = only("json"), typed = true },
+  context = { shape = only("inputs"), typed = true },
+  max_tokens = { shape = integer(1, 4096), typed = true },
+  timeout_ms = { shape = integer(1, 40000), typed = true },
+  skip_empty = { shape = BOOLEAN, typed = true },
+  on_error = { shape = only("input"), typed = true },
+  questions = { shape = named(QUESTION, 1, 32) },
+  operation = { shape = STRING },
+  path = { shape = { type = "array", items = text(128), min = 1, max = 16 } },
+  field = { shape = text(128) },
+  equals = { shape = text(128) },
+  max_string_bytes = { shape = integer(1, limits.value_bytes) },
+  min_string_bytes = {
+    shape = { type = "integer", min = 1, max = limits.value_bytes, not_above = "max_string_bytes" },
+  },
+  only_shrink = { shape = BOOLEAN },
+}
+
+---@class NodeForm
+---@field inputs { min: integer, max: integer }
+---@field required string[] options
+---@field optional string[] options
+---@field typed? boolean using it makes the flow typed
+
+local function inputs(min, max) return { min = min, max = max or min } end
+local SEVERAL = inputs(1, limits.node_inputs)
+
+---@type table<string, NodeForm>
+schema.kinds = {
+  input = { inputs = inputs(0), required = {}, optional = {} },
+  output = { inputs = inputs(1), required = {}, optional = {} },
+  llm = {
+    inputs = SEVERAL,
+    required = { "system", "policy" },
+    optional = {
+      "template", "routing", "output_format", "context", "max_tokens", "timeout_ms", "skip_empty", "on_error",
+    },
+  },
+  decision = {
+    inputs = SEVERAL,
+    required = { "policy", "questions" },
+    optional = { "timeout_ms", "skip_empty", "on_error" },
+    typed = true,
+  },
+  data = { inputs = SEVERAL, required = { "operation" }, optional = { "on_error" }, typed = true },
+}
+
+---What each operation adds to the kind `data`.
+---@type table<string, NodeForm>
+schema.data_operations = {
+  project = { inputs = inputs(1), required = { "path" }, optional = {} },
+  select = { inputs = inputs(2), required = { "field", "equals" }, optional = {} },
+  overlay = {
+    inputs = inputs(2, 3),
+    required = {},
+    optional = { "max_string_bytes", "min_string_bytes", "only_shrink" },
+  },
+  union = { inputs = SEVERAL, required = {}, optional = {} },
+}
+
+return schema

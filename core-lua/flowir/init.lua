@@ -1,0 +1,1 @@
+return { handle = require("flowir.protocol.handle") }
