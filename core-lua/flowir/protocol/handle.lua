@@ -23,6 +23,7 @@ operations.hello = {
 }
 operations.describe = { answer = function() return describe().values end }
 for name, operation in pairs(require("flowir.protocol.admission")) do operations[name] = operation end
+for name, operation in pairs(require("flowir.protocol.evaluation")) do operations[name] = operation end
 
 local OP = { type = "enum", values = bytes.sorted_keys(operations) }
 

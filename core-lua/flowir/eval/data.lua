@@ -1,0 +1,121 @@
+-- The data operations. Each gives a value, or nil and why it failed.
+local json = require("flowir.json.value")
+local limits = require("flowir.limits")
+local quote = require("flowir.admit.faults").quote
+local typed = require("flowir.json.typed")
+local write = require("flowir.json.write")
+
+local format = string.format
+
+local data = {}
+
+local function record_map_problem(value, what)
+  if json.kind(value) ~= "object" then return what .. " must be an object of records, not " .. json.kind(value) end
+  if #value.keys > limits.record_count then
+    return format("%s has %d records, and at most %d are allowed", what, #value.keys, limits.record_count)
+  end
+  for _, id in ipairs(value.keys) do
+    if #id < 1 or #id > limits.record_id_bytes then
+      return format("%s has the ID %s, but an ID takes 1 to %d bytes", what, quote(id), limits.record_id_bytes)
+    end
+  end
+  return nil
+end
+
+local function on_record_maps(operation)
+  return function(options, inputs)
+    for i = 1, #inputs do
+      local problem = record_map_problem(inputs[i], format("input %d", i))
+      if problem then return nil, problem end
+    end
+    return operation(options, inputs)
+  end
+end
+
+---@type table<string, fun(options: table<string, any>, inputs: Json[]): Json?, string?>
+local operations = {}
+
+function operations.project(options, inputs)
+  local value = inputs[1]
+  for _, key in ipairs(options.path) do
+    if json.kind(value) ~= "object" then return nil, "cannot read " .. quote(key) .. " of " .. json.kind(value) end
+    value = json.get(value, key)
+    if value == nil then return nil, "the object has no key " .. quote(key) end
+  end
+  return value
+end
+
+operations.select = on_record_maps(function(options, inputs)
+  local records, answers, selected = inputs[1], inputs[2], json.object()
+  for id, record in json.members(records) do
+    if json.get(json.get(answers, id), options.field) == options.equals then json.set(selected, id, record) end
+  end
+  return selected
+end)
+
+local function accepts(options, original, replacement)
+  local min, max = options.min_string_bytes, options.max_string_bytes
+  if not (min or max or options.only_shrink) then return true end
+  if type(replacement) ~= "string" or (min and #replacement < min) or (max and #replacement > max) then return false end
+  return not options.only_shrink or (type(original) == "string" and #replacement < #original)
+end
+
+operations.overlay = on_record_maps(function(options, inputs)
+  local base, replacements, removals, result = inputs[1], inputs[2], inputs[3], json.object()
+  for i = 2, #inputs do
+    for id in json.members(inputs[i]) do
+      if json.get(base, id) == nil then return nil, format("input %d names %s, which the base lacks", i, quote(id)) end
+    end
+  end
+  for id, record in json.members(base) do
+    local replacement = json.get(replacements, id)
+    if replacement ~= nil and accepts(options, record, replacement) then record = replacement end
+    if json.get(removals, id) == nil then json.set(result, id, record) end
+  end
+  return result
+end)
+
+operations.union = on_record_maps(function(_, inputs)
+  local result = json.object()
+  for _, records in ipairs(inputs) do
+    for id, record in json.members(records) do
+      if json.get(result, id) ~= nil then return nil, "the ID " .. quote(id) .. " is in more than one input" end
+      json.set(result, id, record)
+    end
+  end
+  local problem = record_map_problem(result, "the union")
+  if problem then return nil, problem end
+  return result
+end)
+
+---@param node Node
+---@param inputs Json[] typed values
+---@return Json? result nil on failure; it may be `false`
+---@return Failure?
+function data.apply(node, inputs)
+  local result, problem = operations[node.options.operation](node.options, inputs)
+  local excess = result ~= nil and typed.excess(result)
+  if result ~= nil and not excess then return result end
+  return nil, { code = "node_failed", reason = "node_failed", message = excess and excess.message or problem }
+end
+
+---@param node Node
+---@param texts string[] JSON texts
+---@return string? output JSON text
+---@return Failure?
+function data.apply_to_texts(node, texts)
+  local inputs = {}
+  for i, text in ipairs(texts) do
+    local value, refusal = typed.parse(text)
+    if refusal then
+      refusal.message = format("input %d: %s", i, refusal.message)
+      return nil, refusal
+    end
+    inputs[i] = value
+  end
+  local result, failure = data.apply(node, inputs)
+  if failure then return nil, failure end
+  return write(result)
+end
+
+return data

@@ -1,0 +1,85 @@
+-- An llm node's prompt, and what it makes of the reply.
+local decimal = require("flowir.portable.decimal")
+local limits = require("flowir.limits")
+local result = require("flowir.eval.result")
+local typed = require("flowir.json.typed")
+
+local find, match, sub = string.find, string.match, string.sub
+
+local llm = {}
+
+local function shown(input)
+  local text = result.content(input)
+  if not input.tool_calls or #input.tool_calls == 0 then return text end
+  local lines = { (text == "" and "" or text .. "\n\n") .. "[proposed tool calls]" }
+  for i, call in ipairs(input.tool_calls) do lines[i + 1] = "- " .. call.name .. "(" .. call.arguments .. ")" end
+  return table.concat(lines, "\n")
+end
+
+local function template_pieces(template, texts)
+  local pieces, at = {}, 1
+  while true do
+    local from, to, digits = find(template, "%$(%d+)", at)
+    pieces[#pieces + 1] = sub(template, at, from and from - 1 or #template)
+    if not from then return pieces end
+    local position = decimal.whole(digits)
+    pieces[#pieces + 1], at = position <= #texts and texts[position] or "", to + 1
+  end
+end
+
+local function labelled_pieces(texts)
+  local pieces = {}
+  for i, text in ipairs(texts) do
+    pieces[#pieces + 1] = (i > 1 and "\n\n" or "") .. string.format("[input %d]\n", i)
+    pieces[#pieces + 1] = text
+  end
+  return pieces
+end
+
+---@param node Node
+---@param inputs Result[]
+---@return string? prompt
+---@return string? problem
+function llm.request(node, inputs)
+  local template, texts = node.options.template or "", {}
+  for i, input in ipairs(inputs) do texts[i] = shown(input) end
+  local pieces = template ~= "" and template_pieces(template, texts) or #texts == 1 and texts or labelled_pieces(texts)
+  local size = 0.0
+  for _, piece in ipairs(pieces) do size = size + #piece end
+  if size > limits.prompt_bytes then
+    return nil, string.format("the prompt would take more than %d bytes", limits.prompt_bytes)
+  end
+  return table.concat(pieces)
+end
+
+local function trimmed(text)
+  local last = #text
+  while last > 0 and find(sub(text, last, last), "[ \t\n\r]") do last = last - 1 end
+  return sub(text, find(text, "[^ \t\n\r]") or 1, last)
+end
+
+---What is inside a reply that is a single code fence, else the reply.
+local function unfenced(text)
+  local inside = match(trimmed(text), "^```(.*)```$")
+  if not inside then return text end
+  if not find(inside, "\n", 1, true) then return match(inside, "^json(.*)$") or inside end
+  return match(inside, "^[A-Za-z0-9_%-]*[ \t]*\r?\n(.*)$") or text
+end
+
+---@param node Node
+---@param reply Reply
+---@return Result?
+---@return string? problem
+function llm.accept(node, reply)
+  local text, finish = reply.text or "", reply.finish_reason or "stop"
+  if node.options.output_format ~= "json" then
+    return { value = text, is_text = true, tool_calls = reply.tool_calls }
+  end
+  if finish ~= "stop" then return nil, "the reply did not finish with stop, so its JSON may be incomplete" end
+  if reply.tool_calls and #reply.tool_calls > 0 then return nil, "the reply holds a tool call, not JSON" end
+  local value, refusal = typed.parse(unfenced(text))
+  if refusal then return nil, "the reply is not a typed value: " .. refusal.message end
+  return { value = value }
+end
+
+return llm

@@ -1,0 +1,115 @@
+-- The protocol's operations that evaluate, with scripted replies in place of providers.
+local admit_data = require("flowir.flow.node").admit_data
+local admit_flow = require("flowir.flow.admit")
+local admit_term = require("flowir.term.admit").term
+local data = require("flowir.eval.data")
+local export = require("flowir.flow.export")
+local json = require("flowir.json.value")
+local number = require("flowir.portable.number")
+local policy = require("flowir.eval.policy")
+local run = require("flowir.eval.run")
+local transform = require("flowir.eval.transform")
+
+local ANY, STRING = { type = "any" }, { type = "string" }
+
+local function array(items) return { type = "array", items = items } end
+local function object(members, required)
+  return { type = "record", members = members or {}, required = required or {}, rest = ANY, null_is_absent = true }
+end
+
+local CTX = object({ request = object(), state = object(), seed = { type = "number" } })
+local TOOL_CALL = object({ ["function"] = object({ name = STRING, arguments = STRING }, { "name" }) }, { "function" })
+local REPLY = object({ text = STRING, finish_reason = STRING, tool_calls = array(TOOL_CALL), answers = STRING })
+
+---@type table<string, ProtocolOperation>
+local operations = {}
+
+operations.rank = {
+  documents = { policy = "invalid_policy", envelope = "invalid_policy" },
+  required = { candidates = array(object()) },
+  optional = { ctx = CTX },
+  answer = function(request, fields)
+    local admitted, refusal = admit_term(request.policy, "Policy", fields)
+    local envelope
+    if admitted and request.envelope ~= nil then envelope, refusal = admit_term(request.envelope, "Pred", fields) end
+    if refusal then return nil, refusal end
+    local ranking = policy.rank(admitted, request.candidates, request.ctx, envelope)
+    for i, score in ipairs(ranking.scores) do
+      if math.abs(score) == number.INFINITY then ranking.scores[i] = score > 0 and "inf" or "-inf" end
+    end
+    return ranking
+  end,
+}
+
+operations.transform = {
+  documents = { term = "invalid_policy" },
+  required = { request = object() },
+  optional = { candidate = object(), ctx = CTX },
+  answer = function(request, fields)
+    local admitted, refusal = admit_term(request.term, "Xform", fields)
+    if not admitted then return nil, refusal end
+    local rewritten, failure = transform(admitted, request.request, request.candidate, request.ctx)
+    return rewritten and { request = rewritten }, failure
+  end,
+}
+
+operations.classify = {
+  documents = { term = "invalid_policy" },
+  required = { reason = STRING },
+  answer = function(request, fields)
+    local admitted, refusal = admit_term(request.term, "FailPlan", fields)
+    return admitted and { action = policy.classify(admitted, request.reason) }, refusal
+  end,
+}
+
+operations.data = {
+  documents = { node = "invalid_flow", inputs = "invalid_json" },
+  required = { inputs = array(STRING) },
+  optional = { admit_only = { type = "boolean" } },
+  answer = function(request)
+    local node, refusal = admit_data(request.node, #request.inputs)
+    if not node then return nil, refusal end
+    if request.admit_only then return { node = export.planned_options(json.object(), node) } end
+    local output, failure = data.apply_to_texts(node, request.inputs)
+    return output and { output = output }, failure
+  end,
+}
+
+---@return Reply
+local function scripted_reply(script)
+  local given = json.given
+  local kind = script == nil or given(script, "error")
+  if kind then return { error = type(kind) == "string" and kind or "unknown" } end
+  local tool_calls = {}
+  for i, call in ipairs(given(script, "tool_calls") or {}) do
+    local proposed = given(call, "function")
+    tool_calls[i] = { name = given(proposed, "name"), arguments = given(proposed, "arguments") or "" }
+  end
+  return {
+    text = given(script, "text"),
+    finish_reason = given(script, "finish_reason"),
+    answers = given(script, "answers"),
+    tool_calls = tool_calls,
+  }
+end
+
+operations.run = {
+  documents = { flow = "invalid_flow", input = "invalid_json" },
+  optional = { input = STRING, text = STRING, replies = { type = "map", items = REPLY } },
+  answer = function(request, fields)
+    local flow, refusal = admit_flow(request.flow, fields, request.input ~= nil)
+    if not flow then return nil, refusal end
+    local calls, nodes = json.object(), json.object()
+    local outcome, failure = run(flow, request, {
+      call = function(node, sent)
+        json.set(calls, node.label, sent)
+        return scripted_reply(json.get(request.replies, node.label))
+      end,
+    })
+    if not outcome then return nil, failure end
+    for _, step in ipairs(outcome.nodes) do json.set(nodes, step.label, step.status) end
+    return { output = outcome.output, nodes = nodes, calls = calls }
+  end,
+}
+
+return operations
