@@ -24,12 +24,12 @@ interface Job {
 /** A VM on a thread of its own, which starts on first use and keeps the process alive only while it has work. */
 export class WorkerVm {
   readonly #vm: VmName;
-  readonly #script: string;
+  readonly #script: string | URL;
   readonly #queue = new FairQueue<Job>(QUEUE_LIMITS);
   #worker: Worker | undefined;
   #running: Job | undefined;
 
-  constructor(vm: VmName, script = packageFile('dist', 'admission-worker.js')) {
+  constructor(vm: VmName, script: string | URL = packageFile('dist', 'admission-worker.js')) {
     this.#vm = vm;
     this.#script = script;
   }
