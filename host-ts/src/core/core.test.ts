@@ -90,11 +90,11 @@ describe.each(VM_NAMES)('on %s', async (vm) => {
   });
 
   test.each([
-    ['a large document', [flowWith('y'.repeat(50_000))]],
-    ['a burst of small ones', Array.from({ length: 900 }, (_, at) => flowWith(`${at}`))],
-  ])('the event loop turns during %s', async (_, flows) => {
+    ['a large document', [['has_cap', 'y'.repeat(50_000)]]],
+    ['a burst of small ones', Array.from({ length: 900 }, (_, at) => ['lit', at + 0.1])],
+  ])('the event loop turns during %s', async (_, terms) => {
     const turned = nextTurn('turned');
-    const all = Promise.all(flows.map((flow) => core.admitFlow(json(flow), {})));
+    const all = Promise.all(terms.map((term) => core.admitTerm(json(term), {})));
     expect(await Promise.race([all, turned])).toBe('turned');
     expect((await all).every(({ ok }) => ok)).toBe(true);
   });

@@ -19,8 +19,8 @@ export interface NormalFlow {
 
 const CACHE_LIMITS = { count: 4096, bytes: 32 * 1024 * 1024 };
 
-/** The longest request that each VM answers in a few milliseconds, however dense it is. */
-const INLINE_BYTES: Record<VmName, number> = { wasmoon: 4096, fengari: 256 };
+/** The longest document that each VM usually admits in a few milliseconds. */
+const INLINE_BYTES: Record<VmName, number> = { wasmoon: 4096, fengari: 128 };
 /** A burst of small documents may hold the event loop this long; the rest of the burst goes to the worker. */
 const INLINE_MS_PER_TURN = 10;
 

@@ -60,7 +60,7 @@ describe("fengari's traps", () => {
   test.each([
     [0.1, '0.10000000000000001'],
     [0.00001, '1.0000000000000001e-05'],
-  ])("it prints %d unlike C, yet the encoding follows C", async (number, text) => {
+  ])('it prints %d unlike C, yet the encoding follows C', async (number, text) => {
     expect(await evaluate('fengari', `return string.format("%.17g", ${number})`)).not.toBe(text);
     expect(await encodingOf('fengari', ['lit', number])).toBe(`sigma-pol/v2:(lit ${text})`);
   });
