@@ -16,8 +16,10 @@ local key_of = bytes.key
 ---@field max_depth integer
 ---@field steps (string|integer)[] the way to the value being read
 ---@field flaws Flaw[]
+---@field recent table<string, { spelling: string, array: JsonArray, depth: integer }> by key
 
 local PLAIN_STRING = '^"([_-\127 !#-Z%[%]%^]*)"'
+local SHARED_BYTES = { min = 64, max = 4096 }
 local LITERALS = { [116] = { "true", true }, [102] = { "false", false }, [110] = { "null", json.null } }
 
 local function fail(at, message)
@@ -94,6 +96,24 @@ local function read_array(parser, at, depth)
   end
 end
 
+---An array spelt like the last one under the same key, as a flow's policies often are, is shared and not read again.
+local function read_member(parser, slot, at, depth)
+  local text, recent, flaw_count = parser.text, parser.recent[slot], #parser.flaws
+  if recent then
+    local after = at + #recent.spelling
+    if recent.depth == depth and sub(text, at, after - 1) == recent.spelling then return recent.array, after end
+    parser.recent[slot] = nil
+  end
+  local value, after = read_value(parser, at, depth)
+  if type(value) == "table" and value.json_kind == "array" then
+    value.source, value.from, value.to = text, at, after - 1
+    if after - at >= SHARED_BYTES.min and after - at <= SHARED_BYTES.max and #parser.flaws == flaw_count then
+      parser.recent[slot] = { spelling = sub(text, at, after - 1), array = value, depth = depth }
+    end
+  end
+  return value, after
+end
+
 local function read_object(parser, at, depth)
   local text, object, count = parser.text, json.object(), 0
   local keys, values = object.keys, object.values
@@ -110,10 +130,7 @@ local function read_object(parser, at, depth)
     parser.steps[depth] = key
     local slot = key_of(key)
     local value
-    value, at = read_value(parser, colon + 1, depth)
-    if type(value) == "table" and value.json_kind == "array" then
-      value.source, value.from, value.to = text, colon + 1, at - 1
-    end
+    value, at = read_member(parser, slot, colon + 1, depth)
     if values[slot] == nil then
       count = count + 1
       keys[count], values[slot] = key, value
@@ -156,10 +173,10 @@ end
 
 ---@param text string
 ---@param max_depth integer how many arrays and objects anything may be inside
----@return Json? value nil when the text is not JSON
+---@return Json? value nil when the text is not JSON; equal arrays in it may be one table
 ---@return Flaw[] flaws or the one syntax error
 return function(text, max_depth)
-  local parser = { text = text, max_depth = max_depth, steps = {}, flaws = {} }
+  local parser = { text = text, max_depth = max_depth, steps = {}, flaws = {}, recent = {} }
   local ok, result = pcall(read_all, parser)
   if ok then return result, parser.flaws end
   if type(result) ~= "table" then error(result, 0) end

@@ -5,6 +5,8 @@ local number = require("flowir.portable.number")
 local find, gsub, key_of = string.find, string.gsub, bytes.key
 
 local NEEDS_ESCAPE = "[^_-\255 !#-Z%[%]%^]"
+-- One anchored run is several times faster than a search that starts afresh at each byte.
+local PLAIN_RUN = "^[_-\255 !#-Z%[%]%^]*"
 local ESCAPES = { ['"'] = '\\"', ["\\"] = "\\\\" }
 for code = 0, 31 do
   local short = ({ [8] = "b", [9] = "t", [10] = "n", [12] = "f", [13] = "r" })[code]
@@ -13,7 +15,8 @@ for code = 0, 31 do
 end
 
 local function quote(text)
-  if find(text, NEEDS_ESCAPE) then text = gsub(text, NEEDS_ESCAPE, ESCAPES) end
+  local _, plain = find(text, PLAIN_RUN)
+  if plain < #text then text = gsub(text, NEEDS_ESCAPE, ESCAPES) end
   return '"' .. text .. '"'
 end
 

@@ -77,7 +77,7 @@ end
 function number.format(value, precision)
   if value == 0 then return "0" end
   if value < 0 then return "-" .. number.format(-value, precision) end
-  if value < 1e9 and value == floor(value) then return format("%d", value) end
+  if value < 1e9 and value % 1 == 0 then return format("%d", value) end
   precision = precision or 17
   local digits, point = rounded_digits(value + 0.0, precision)
   if point < -3 or point > precision then
@@ -94,7 +94,7 @@ end
 ---@param value number finite
 ---@return string
 function number.format_short(value)
-  if value >= 0 and value < 1e9 and value == floor(value) then return number.format(value) end
+  if value >= 0 and value < 1e9 and value % 1 == 0 then return number.format(value) end
   local short = number.format(value, 14)
   return number.parse(short) == value and short or number.format(value)
 end
