@@ -1,0 +1,160 @@
+import { BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
+import { JsonError } from './error.ts';
+import { scan } from './scan.ts';
+import { readString, skipString, skipValue } from './skip.ts';
+
+export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
+
+export const MAX_NESTING = 512;
+/** Bounds what listing one container may allocate. No typed value can hold an object this wide. */
+export const MAX_CHILDREN = 200_000;
+
+/**
+ * A JSON value as a span of valid text. Nothing is decoded until it is asked for, and writing a span copies its bytes,
+ * so whatever we only forward keeps its spelling and order.
+ */
+export class Json {
+  readonly bytes: Buffer;
+  readonly start: number;
+  readonly end: number;
+
+  /** The span must be valid JSON; text from outside goes through `parse`. */
+  constructor(bytes: Buffer, start = 0, end = bytes.length) {
+    this.bytes = bytes;
+    this.start = start;
+    this.end = end;
+  }
+
+  static parse(text: Buffer | string, maxDepth = MAX_NESTING): Json {
+    if (typeof text === 'string' && !text.isWellFormed()) throw new JsonError('the text holds a lone surrogate');
+    const bytes = typeof text === 'string' ? Buffer.from(text) : text;
+    return new Json(bytes, skipSpace(bytes, 0), scan(bytes, maxDepth));
+  }
+
+  get type(): JsonType {
+    switch (this.bytes[this.start]) {
+      case OPEN_OBJECT:
+        return 'object';
+      case OPEN_ARRAY:
+        return 'array';
+      case QUOTE:
+        return 'string';
+      case 0x74:
+      case 0x66:
+        return 'boolean';
+      case 0x6e:
+        return 'null';
+      default:
+        return 'number';
+    }
+  }
+
+  /** In bytes, as written. */
+  get size(): number {
+    return this.end - this.start;
+  }
+
+  /** Whether this is `{}` or `[]`. */
+  get isEmpty(): boolean {
+    return (this.type === 'object' || this.type === 'array') && this.firstChild() === this.end - 1;
+  }
+
+  /** Undefined for `null`, which request members use to mean absent. */
+  orAbsent(): Json | undefined {
+    return this.type === 'null' ? undefined : this;
+  }
+
+  string(): string | undefined {
+    return this.type === 'string' ? readString(this.bytes, this.start, this.end) : undefined;
+  }
+
+  number(): number | undefined {
+    return this.type === 'number' ? Number(this.text()) : undefined;
+  }
+
+  boolean(): boolean | undefined {
+    return this.type === 'boolean' ? this.bytes[this.start] === 0x74 : undefined;
+  }
+
+  /** Whether this is the given string, usually without decoding it. */
+  is(text: string): boolean {
+    return this.type === 'string' && spells(this.bytes, this.start, this.end, text);
+  }
+
+  /** An object's member. Of a repeated key the last counts, as in the parsers of providers. */
+  get(key: string): Json | undefined {
+    if (this.type !== 'object') return undefined;
+    const { bytes } = this;
+    let found: Json | undefined;
+    for (let at = this.firstChild(); at < this.end - 1; ) {
+      const keyEnd = skipString(bytes, at);
+      const start = skipSpace(bytes, skipSpace(bytes, keyEnd) + 1);
+      const end = skipValue(bytes, start);
+      if (spells(bytes, at, keyEnd, key)) found = new Json(bytes, start, end);
+      at = this.nextChild(end);
+    }
+    return found;
+  }
+
+  /** An object's members in order, in a new map; none for any other type. */
+  members(onRepeat?: (key: string) => void): Map<string, Json> {
+    const members = new Map<string, Json>();
+    if (this.type !== 'object') return members;
+    const { bytes } = this;
+    for (let at = this.firstChild(), count = 0; at < this.end - 1; count++) {
+      if (count === MAX_CHILDREN) throw new JsonError(`an object has more than ${MAX_CHILDREN} members`);
+      const keyEnd = skipString(bytes, at);
+      const key = readString(bytes, at, keyEnd);
+      const start = skipSpace(bytes, skipSpace(bytes, keyEnd) + 1);
+      const end = skipValue(bytes, start);
+      if (onRepeat && members.has(key)) onRepeat(key);
+      members.set(key, new Json(bytes, start, end));
+      at = this.nextChild(end);
+    }
+    return members;
+  }
+
+  /** An array's items; none for any other type. */
+  items(): Json[] {
+    const items: Json[] = [];
+    if (this.type !== 'array') return items;
+    for (let at = this.firstChild(); at < this.end - 1; ) {
+      if (items.length === MAX_CHILDREN) throw new JsonError(`an array has more than ${MAX_CHILDREN} items`);
+      const end = skipValue(this.bytes, at);
+      items.push(new Json(this.bytes, at, end));
+      at = this.nextChild(end);
+    }
+    return items;
+  }
+
+  raw(): Buffer {
+    return this.bytes.subarray(this.start, this.end);
+  }
+
+  text(): string {
+    return this.bytes.toString('utf8', this.start, this.end);
+  }
+
+  /** An ordinary JavaScript value. It may round numbers and reorder keys: read it, but forward the span. */
+  decode(): unknown {
+    return JSON.parse(this.text());
+  }
+
+  private firstChild(): number {
+    return skipSpace(this.bytes, this.start + 1);
+  }
+
+  private nextChild(previousEnd: number): number {
+    const at = skipSpace(this.bytes, previousEnd);
+    return this.bytes[at] === COMMA ? skipSpace(this.bytes, at + 1) : at;
+  }
+}
+
+function spells(bytes: Buffer, start: number, end: number, text: string): boolean {
+  for (let at = start + 1, i = 0; at < end - 1; at++, i++) {
+    const byte = bytes[at] as number;
+    if (byte === BACKSLASH || byte > 0x7f) return readString(bytes, start, end) === text;
+    if (byte !== text.charCodeAt(i)) return false;
+  }
+  return end - start - 2 === text.length;
+}
