@@ -1,0 +1,58 @@
+import type { Json } from '../json/json.ts';
+
+/** The one internal request. Its shape is that of Chat Completions, and its values are spans of what the caller sent. */
+export interface ChatRequest {
+  messages: readonly Json[];
+  /** Every other member, known to us or not, except `model`, `stream` and our own. */
+  params: ReadonlyMap<string, Json>;
+}
+
+/** A parameter, unless it is missing or null. */
+export function param(request: ChatRequest, name: string): Json | undefined {
+  return request.params.get(name)?.orAbsent();
+}
+
+export function hasRole(message: Json, role: string): boolean {
+  return message.get('role')?.is(role) ?? false;
+}
+
+export function isInstruction(message: Json): boolean {
+  const role = message.get('role');
+  return role !== undefined && (role.is('system') || role.is('developer'));
+}
+
+/** A message's content, or its text parts joined by line breaks. */
+export function messageText(message: Json): string {
+  const content = message.get('content');
+  if (content?.type !== 'array') return content?.string() ?? '';
+  return content
+    .items()
+    .filter((part) => part.get('type')?.is('text'))
+    .map((part) => part.get('text')?.string() ?? '')
+    .join('\n');
+}
+
+export function lastUserText(messages: readonly Json[]): string | undefined {
+  const message = messages.findLast((candidate) => hasRole(candidate, 'user'));
+  return message && messageText(message);
+}
+
+export function hasImage(messages: readonly Json[]): boolean {
+  return messages.some((message) =>
+    message
+      .get('content')
+      ?.items()
+      .some((part) => part.get('type')?.is('image_url')),
+  );
+}
+
+/** The capabilities that an offer needs to serve these parameters, with or without an image among the messages. */
+export function needsOf(request: ChatRequest, withImage: boolean): string[] {
+  const needs: string[] = [];
+  const tools = param(request, 'tools') ?? param(request, 'functions');
+  const format = param(request, 'response_format')?.get('type');
+  if (tools && !tools.isEmpty) needs.push('tools');
+  if (withImage) needs.push('vision');
+  if (format?.is('json_object') || format?.is('json_schema')) needs.push('json_mode');
+  return needs;
+}

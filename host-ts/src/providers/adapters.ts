@@ -1,0 +1,7 @@
+import { openai } from './openai/index.ts';
+import { systemone } from './systemone/index.ts';
+
+/** By the `api` of a provider's configuration. */
+export const ADAPTERS = { openai, systemone };
+
+export type Api = keyof typeof ADAPTERS;

@@ -1,0 +1,57 @@
+/** The calls that a provider can serve: an adapter's converters joined to an exchange. */
+import { type ChatReply, type ChunkSink, chunksOfReply } from '../chat/reply.ts';
+import { type ChatRequest, param } from '../chat/request.ts';
+import { readUsage } from '../chat/usage.ts';
+import type { Json } from '../json/json.ts';
+import { ProviderExchange } from './exchange.ts';
+import { badResponse, failureOfError } from './failures.ts';
+import { StreamExchange } from './stream-exchange.ts';
+import type { Adapter, Attempt, DecisionRequest, Protocol } from './types.ts';
+
+function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protocol: P): NonNullable<Adapter[P]> {
+  const { adapter, name } = attempt.target.provider;
+  const found = adapter[protocol];
+  if (!found) throw new Error(`provider ${name} was given an offer for ${protocol}, which it cannot serve`);
+  return found;
+}
+
+function readReply(attempt: Attempt, request: ChatRequest, body: Json): ChatReply {
+  const reply = converters(attempt, 'chat').reply(body, request);
+  const { choices, usage } = reply.completion;
+  attempt.usage = readUsage(usage);
+  if (!Array.isArray(choices) || choices.length === 0) throw badResponse('the reply is not a chat completion');
+  for (const { message, error } of choices) {
+    if (error) throw failureOfError(error);
+    if (typeof message !== 'object' || message === null) throw badResponse('a choice has no message');
+    const calls = message.tool_calls ?? [];
+    if (!Array.isArray(calls) || !calls.every((call) => typeof call === 'object' && call !== null)) {
+      throw badResponse('the tool calls are malformed');
+    }
+  }
+  return reply;
+}
+
+export function completeChat(attempt: Attempt, request: ChatRequest): Promise<ChatReply> {
+  const wire = converters(attempt, 'chat').request(request, attempt.target, false);
+  return new ProviderExchange(attempt, (body) => readReply(attempt, request, body)).send(wire);
+}
+
+export function streamChat(attempt: Attempt, request: ChatRequest, sink: ChunkSink): Promise<void> {
+  const chat = converters(attempt, 'chat');
+  return new StreamExchange(attempt, {
+    decoder: chat.decoder(request),
+    sink,
+    choices: Math.max(1, param(request, 'n')?.number() ?? 1),
+    readWhole: (body) => chunksOfReply(readReply(attempt, request, body)),
+  }).send(chat.request(request, attempt.target, true));
+}
+
+export function decide(attempt: Attempt, request: DecisionRequest): Promise<Json> {
+  const decisions = converters(attempt, 'decisions');
+  return new ProviderExchange(attempt, (body) => {
+    const { answers, usage } = decisions.reply(body, request);
+    attempt.usage = readUsage(usage);
+    if (!answers) throw badResponse('the reply has no answers');
+    return answers;
+  }).send(decisions.request(request, attempt.target));
+}

@@ -1,0 +1,216 @@
+import { StringDecoder } from 'node:string_decoder';
+import { createParser } from 'eventsource-parser';
+import { type Chunk, type ChunkSink, type Completion, chunkLike, chunkOf, type Message } from '../chat/reply.ts';
+import { readUsage, type WireUsage } from '../chat/usage.ts';
+import { Failure } from '../errors.ts';
+import type { Json } from '../json/json.ts';
+import { MAX_REPLY_BYTES, ProviderExchange } from './exchange.ts';
+import { badResponse } from './failures.ts';
+import { redactAnswer } from './redact.ts';
+import type { ResponseHeaders } from './transport.ts';
+import type { Attempt, StreamDecoder, WireRequest } from './types.ts';
+
+const USAGE_WAIT_MS = 2000;
+const MAX_HELD_CHUNKS = 1000;
+
+export interface StreamOptions {
+  decoder: StreamDecoder;
+  sink: ChunkSink;
+  /** How many choices must finish. */
+  choices: number;
+  /** Reads the reply of a provider that ignored `stream`. */
+  readWhole(body: Json): Chunk[];
+}
+
+/** Relays a streamed answer. Nothing reaches the sink before the first content, so until then a fallback is possible. */
+export class StreamExchange extends ProviderExchange<void> {
+  private readonly options: StreamOptions;
+  private readonly text = new StringDecoder();
+  private readonly parser = createParser({
+    maxBufferSize: MAX_REPLY_BYTES,
+    onEvent: ({ data, event }) => this.onEvent(data, event),
+    onError: (error) => {
+      if (error.type === 'max-buffer-size-exceeded') throw error;
+    },
+  });
+  private streaming = false;
+  private held: Chunk[] = [];
+  private last: Completion | undefined;
+  private sawContent = false;
+  private finishedChoices = 0;
+  /** Only usage that comes with or after the finish is a total. */
+  private usage: WireUsage | undefined;
+  private runningUsage: WireUsage | undefined;
+  private lastHeardAt = 0;
+  private paused = false;
+  private stopTimer: (() => void) | undefined;
+
+  constructor(attempt: Attempt, options: StreamOptions) {
+    super(attempt, (body) => {
+      const chunks = options.readWhole(body);
+      attempt.committed = true;
+      options.sink.write(chunks);
+    });
+    this.options = options;
+  }
+
+  override send(request: WireRequest): Promise<void> {
+    const operators = this.attempt.target.provider.firstTokenTimeoutMs ?? Infinity;
+    const ms = Math.min(operators, this.attempt.firstTokenTimeoutMs ?? Infinity);
+    const sent = super.send(request);
+    if (ms < Infinity && !this.settled) {
+      const details = { operatorTimeout: ms === operators };
+      this.setTimer(ms, () => this.fail(new Failure('timeout', `no first token within ${ms} ms`, details)));
+    }
+    return sent;
+  }
+
+  override onHeaders(status: number, headers: ResponseHeaders): void {
+    super.onHeaders(status, headers);
+    this.streaming = status < 300 && !String(headers['content-type']).startsWith('application/json');
+  }
+
+  override onData(bytes: Buffer): void {
+    if (this.settled) return;
+    if (!this.streaming) {
+      super.onData(bytes);
+      return;
+    }
+    this.lastHeardAt = this.attempt.clock.now();
+    this.feed(this.text.write(bytes));
+  }
+
+  override onEnd(): void {
+    if (!this.streaming) {
+      super.onEnd();
+      return;
+    }
+    // Some servers leave out the blank line after their last event.
+    if (!this.settled && this.finished) this.feed('\n\n');
+    this.stopTimer?.();
+    this.fail(badResponse(`the stream closed before ${this.sawContent ? 'the answer was complete' : 'any content'}`));
+  }
+
+  override onError(error: Error): void {
+    this.stopTimer?.();
+    super.onError(error);
+  }
+
+  /** Once the answer is whole, nothing that goes wrong afterwards can spoil it. */
+  protected override fail(failure: Failure): void {
+    if (!this.finished) super.fail(failure);
+    else if (!this.settled) {
+      this.complete();
+      this.exchange?.abort();
+    }
+  }
+
+  protected override settle(): boolean {
+    this.stopTimer?.();
+    return super.settle();
+  }
+
+  private get finished(): boolean {
+    return this.finishedChoices >= this.options.choices;
+  }
+
+  private feed(text: string): void {
+    try {
+      this.parser.feed(text);
+      if (!this.options.decoder.ended) this.flush();
+      else if (this.finished || this.sawContent) this.end();
+      else throw badResponse('the stream ended before any content');
+    } catch (error) {
+      this.flush();
+      this.failToRead(error);
+    }
+  }
+
+  private onEvent(data: string, event: string | undefined): void {
+    const { decoder } = this.options;
+    if (decoder.ended || data === '') return;
+    for (const chunk of decoder.decode(redactAnswer(data, this.attempt.target.provider), event)) this.accept(chunk);
+  }
+
+  private accept(chunk: Chunk): void {
+    const { completion } = chunk;
+    const { choices, usage } = completion;
+    if (choices?.length) {
+      for (const { delta, finish_reason } of choices) {
+        if (!this.sawContent && isContent(delta)) this.onFirstContent();
+        if (finish_reason) this.onFinish();
+      }
+      this.last = completion;
+      this.held.push(usage ? chunkOf({ ...completion, usage: undefined }) : chunk);
+      if (!this.sawContent && this.held.length > MAX_HELD_CHUNKS) this.held.pop();
+    }
+    if (usage && this.finished) this.usage = usage;
+    else if (usage) this.runningUsage = usage;
+  }
+
+  private onFirstContent(): void {
+    this.sawContent = true;
+    this.watchIdleness(this.attempt.target.provider.idleTimeoutMs);
+  }
+
+  private onFinish(): void {
+    if (++this.finishedChoices !== this.options.choices) return;
+    this.setTimer(USAGE_WAIT_MS, () => this.fail(new Failure('timeout', 'no usage followed the answer')));
+  }
+
+  private watchIdleness(ms: number): void {
+    const { clock, target } = this.attempt;
+    const limit = target.provider.idleTimeoutMs;
+    this.setTimer(ms, () => {
+      const silence = this.paused ? 0 : clock.now() - this.lastHeardAt;
+      if (silence < limit) this.watchIdleness(limit - silence);
+      else this.fail(new Failure('timeout', `the stream was silent for ${limit} ms`, { operatorTimeout: true }));
+    });
+  }
+
+  private flush(): void {
+    if (this.held.length === 0 || !(this.sawContent || this.finished)) return;
+    const chunks = this.held;
+    this.held = [];
+    this.attempt.committed = true;
+    if (this.options.sink.write(chunks) || this.paused || this.finished) return;
+    this.paused = true;
+    this.exchange?.pause();
+    this.options.sink.onDrain(() => {
+      this.paused = false;
+      this.lastHeardAt = this.attempt.clock.now();
+      this.exchange?.resume();
+    });
+  }
+
+  /** The provider marked the end of its stream. */
+  private end(): void {
+    if (this.finishedChoices === 0 && this.last) {
+      this.held.push(chunkLike(this.last, [{ index: 0, delta: {}, finish_reason: 'stop' }]));
+    }
+    this.usage ??= this.runningUsage;
+    this.complete();
+    // Reading to the end of the body lets the connection be used again, unless the provider holds it open.
+    this.exchange?.resume();
+    this.setTimer(USAGE_WAIT_MS, () => this.exchange?.abort());
+  }
+
+  private complete(): void {
+    this.flush();
+    this.attempt.usage = readUsage(this.usage);
+    this.succeed();
+  }
+
+  private setTimer(ms: number, action: () => void): void {
+    this.stopTimer?.();
+    this.stopTimer = this.attempt.clock.after(ms, action);
+  }
+}
+
+function isContent(delta: Message | undefined): boolean {
+  for (const member in delta) {
+    const value = delta[member];
+    if (member !== 'role' && value && !(Array.isArray(value) && value.length === 0)) return true;
+  }
+  return false;
+}

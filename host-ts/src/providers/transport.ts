@@ -1,0 +1,30 @@
+export interface HttpRequest {
+  origin: string;
+  path: string;
+  headers: Readonly<Record<string, string>>;
+  body: readonly Buffer[];
+}
+
+export type ResponseHeaders = Readonly<Record<string, string | string[] | undefined>>;
+
+/** After `onEnd`, `onError` or an abort, nothing more is called. */
+export interface ResponseListener {
+  /** The request is on a connection, so the provider may act on it. */
+  onSent(): void;
+  onHeaders(status: number, headers: ResponseHeaders): void;
+  onData(bytes: Buffer): void;
+  onEnd(): void;
+  onError(error: Error): void;
+}
+
+export interface Exchange {
+  abort(): void;
+  pause(): void;
+  resume(): void;
+}
+
+/** Posts requests. It has no deadlines of its own beyond connecting. */
+export interface Transport {
+  post(request: HttpRequest, listener: ResponseListener): Exchange;
+  close(): Promise<void>;
+}
