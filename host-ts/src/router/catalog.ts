@@ -1,0 +1,52 @@
+import { LRUCache } from 'lru-cache';
+import type { Protocol } from '../providers/types.ts';
+import { type Offer, OfferPool } from './offer.ts';
+
+/** Makes offers for a model that the configuration does not list, at providers that take any model. */
+export type UnlistedOffers = (protocol: Protocol, family: string, provider: string | undefined) => Offer[];
+
+const MAX_MODEL_NAME_LENGTH = 256;
+const NO_OFFERS = new OfferPool([]);
+
+/** The offers, split by protocol and found by name. */
+export class Catalog {
+  readonly offers: readonly Offer[];
+  private readonly listed = new Map<string, OfferPool>();
+  private readonly unlisted = new LRUCache<string, OfferPool>({ max: 1000 });
+  private readonly makeUnlisted: UnlistedOffers;
+
+  constructor(offers: readonly Offer[], makeUnlisted: UnlistedOffers) {
+    this.offers = offers;
+    this.makeUnlisted = makeUnlisted;
+    const groups = new Map<string, Offer[]>();
+    for (const offer of offers) {
+      const { provider_id: provider, model_family: family } = offer.candidate;
+      for (const key of [offer.protocol, keyOf(offer.protocol, family), keyOf(offer.protocol, family, provider)]) {
+        const group = groups.get(key) ?? [];
+        group.push(offer);
+        groups.set(key, group);
+      }
+    }
+    for (const [key, group] of groups) this.listed.set(key, new OfferPool(group));
+  }
+
+  all(protocol: Protocol): OfferPool {
+    return this.listed.get(protocol) ?? NO_OFFERS;
+  }
+
+  /** The listed offers of a family, at one provider or at any. */
+  find(protocol: Protocol, family: string, provider?: string): OfferPool | undefined {
+    return this.listed.get(keyOf(protocol, family, provider));
+  }
+
+  findUnlisted(protocol: Protocol, family: string, provider?: string): OfferPool | undefined {
+    if (family === '' || family.length > MAX_MODEL_NAME_LENGTH) return undefined;
+    const key = keyOf(protocol, family, provider);
+    const pool = this.unlisted.get(key) ?? new OfferPool(this.makeUnlisted(protocol, family, provider));
+    this.unlisted.set(key, pool);
+    return pool.offers.length > 0 ? pool : undefined;
+  }
+}
+
+// A provider's name has no slash, so the keys cannot collide.
+const keyOf = (protocol: Protocol, family: string, provider = '') => `${protocol}/${provider}/${family}`;
