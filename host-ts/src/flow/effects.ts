@@ -1,0 +1,28 @@
+import type { LlmNode, PlanNode } from '../core/types.ts';
+import type { Json } from '../json/json.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import type { CallTrace } from '../router/trace.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import type { Generation } from './values.ts';
+
+export interface NodeCall<Node extends PlanNode = PlanNode> {
+  node: Node;
+  /** An index into the plan's policies. */
+  policy: number;
+  cancellation: Cancellation;
+  trace: CallTrace;
+}
+
+export interface Turn {
+  role: string;
+  text: string;
+}
+
+/** All that a flow needs from outside. A call rejects with a Failure, and promptly once it is cancelled. */
+export interface Effects {
+  generate(call: NodeCall<LlmNode>, prompt: string, feedsOutput: boolean): Promise<Generation>;
+  /** For a decision node, or for the routing of an llm node. Returns the answers unchecked. */
+  decide(call: NodeCall, request: DecisionRequest): Promise<Json>;
+  /** The last turns of the caller's conversation. */
+  recentTurns(count: number): Turn[];
+}

@@ -1,0 +1,95 @@
+import type { DecisionNode, LlmNode } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import { CallTrace } from '../router/trace.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import type { Clock } from '../time/clock.ts';
+import { readAnswers } from './answers.ts';
+import type { Effects } from './effects.ts';
+import { readJsonReply } from './json-reply.ts';
+import type { NodeRun } from './node-run.ts';
+import { assemblePrompt } from './prompt.ts';
+import { Questions } from './questions.ts';
+import { route } from './routing.ts';
+import { asJson, type Value } from './values.ts';
+
+export const DEFAULT_DECISION_TIMEOUT_MS = 7000;
+
+export interface ModelContext {
+  effects: Effects;
+  clock: Clock;
+  /** Cancelled when the flow is over or out of time. */
+  cancellation: Cancellation;
+}
+
+const knownQuestions = new WeakMap<DecisionNode, Questions>();
+
+export function runDecision(
+  node: DecisionNode,
+  inputs: readonly Value[],
+  run: NodeRun,
+  context: ModelContext,
+): Promise<Json> {
+  const questions = knownQuestions.get(node) ?? new Questions(node.questions);
+  knownQuestions.set(node, questions);
+  const ms = node.timeout_ms ?? DEFAULT_DECISION_TIMEOUT_MS;
+  return within(ms, ms >= DEFAULT_DECISION_TIMEOUT_MS, context, async (cancellation) => {
+    const request = questions.about(toJson(inputs.length === 1 ? asJson(inputs[0] as Value) : inputs.map(asJson)));
+    run.call = new CallTrace();
+    const call = { node, policy: node.policy, cancellation, trace: run.call };
+    return readAnswers(questions, await context.effects.decide(call, request));
+  });
+}
+
+export function runLlm(
+  node: LlmNode,
+  inputs: readonly Value[],
+  run: NodeRun,
+  context: ModelContext,
+  feedsOutput: boolean,
+): Promise<Value> {
+  const { effects, clock } = context;
+  return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
+    const prompt = assemblePrompt(node.template, inputs);
+    let { policy } = node;
+    const { routing } = node;
+    if (routing) {
+      const outcome = { call: new CallTrace() };
+      run.routing = outcome;
+      policy = await within(routing.timeout_ms, false, { effects, clock, cancellation }, (limited) =>
+        route(
+          routing,
+          prompt,
+          { node, policy: routing.policy, cancellation: limited, trace: outcome.call },
+          effects,
+          outcome,
+        ),
+      );
+      if (cancellation.reason) throw cancellation.reason;
+    }
+    run.call = new CallTrace();
+    const generation = await effects.generate({ node, policy, cancellation, trace: run.call }, prompt, feedsOutput);
+    return node.output_format === 'json' ? readJsonReply(generation) : generation;
+  });
+}
+
+async function within<Result>(
+  ms: number,
+  operatorTimeout: boolean,
+  { cancellation, clock }: ModelContext,
+  work: (cancellation: Cancellation) => Promise<Result>,
+): Promise<Result> {
+  if (cancellation.reason) throw cancellation.reason;
+  if (ms === Infinity) return work(cancellation);
+  const limited = cancellation.withTimeout(
+    clock,
+    ms,
+    () => new Failure('timeout', `no result within ${ms} ms`, { operatorTimeout }),
+  );
+  try {
+    return await work(limited);
+  } finally {
+    limited.release();
+  }
+}

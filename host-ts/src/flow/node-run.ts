@@ -1,0 +1,29 @@
+import type { PlanNode } from '../core/types.ts';
+import type { Failure } from '../errors.ts';
+import { Bill } from '../router/cost.ts';
+import type { CallTrace } from '../router/trace.ts';
+import type { RoutingOutcome } from './routing.ts';
+import type { Value } from './values.ts';
+
+export type NodeStatus = 'not_run' | 'running' | 'ok' | 'skipped' | 'fallback' | 'failed' | 'cancelled';
+
+/** One node's part in one run. */
+export interface NodeRun {
+  readonly node: PlanNode;
+  status: NodeStatus;
+  startedAt: number;
+  finishedAt: number;
+  value: Value | undefined;
+  failure: Failure | undefined;
+  call: CallTrace | undefined;
+  routing: RoutingOutcome | undefined;
+}
+
+export function billOf(runs: readonly NodeRun[]): Bill {
+  const bill = new Bill();
+  for (const { routing, call } of runs) {
+    if (routing) bill.include(routing.call.bill);
+    if (call) bill.include(call.bill);
+  }
+  return bill;
+}

@@ -1,0 +1,53 @@
+import { Json } from '../json/json.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import { nodeFailed } from './values.ts';
+
+export const MAX_DECISION_BYTES = 32_000;
+const WRAPPER_BYTES = '{"state":,"questions":}'.length;
+
+export interface Question {
+  type: 'choice' | 'score' | 'noul';
+  /** A choice's labels, or a score's levels from "0". */
+  labels: readonly string[];
+}
+
+/** Admitted questions, as they are sent and as answers are checked against them. */
+export class Questions {
+  readonly json: Json;
+  readonly byName = new Map<string, Question>();
+  /** How many bytes a state may take beside them, with non-ASCII escaped. */
+  readonly roomForState: number;
+
+  constructor(text: string) {
+    this.json = new Json(Buffer.from(text));
+    this.roomForState = MAX_DECISION_BYTES - WRAPPER_BYTES - escapedSize(this.json);
+    for (const [name, question] of this.json.members()) {
+      const type = question.get('type')?.string() as Question['type'];
+      const criteria = question.get('criteria');
+      const labels = type === 'score' ? criteria?.items().map((_, level) => String(level)) : criteria?.members().keys();
+      this.byName.set(name, { type, labels: [...(labels ?? [])] });
+    }
+  }
+
+  /** Fails unless a provider may be asked about this state. */
+  about(state: Json): DecisionRequest {
+    if (state.type !== 'string' && state.type !== 'object' && state.type !== 'array') {
+      throw nodeFailed(`the state must be a string, object or array, not ${state.type}`);
+    }
+    if (state.size > this.roomForState || escapedSize(state) > this.roomForState) {
+      throw nodeFailed(`the state and the questions take more than ${MAX_DECISION_BYTES} bytes`);
+    }
+    return { state, questions: this.json };
+  }
+}
+
+/** The size that a value has with each non-ASCII character written as `\u` escapes. */
+export function escapedSize({ bytes, start, end }: Json): number {
+  let size = 0;
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (byte < 0x80) size++;
+    else if (byte >= 0xc0) size += byte >= 0xf0 ? 12 : 6;
+  }
+  return size;
+}

@@ -1,0 +1,81 @@
+/** The `routing` option: a decision picks the policy of an llm node. */
+import type { Routing } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import { toJson, write } from '../json/write.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import type { CallTrace } from '../router/trace.ts';
+import { readAnswers } from './answers.ts';
+import type { Effects, NodeCall, Turn } from './effects.ts';
+import { escapedSize, Questions } from './questions.ts';
+
+const RECENT_TURNS = 6;
+const TURN_LENGTH = 1000;
+const PROMPT_LENGTH = 8000;
+
+export interface RoutingOutcome {
+  call: CallTrace;
+  /** Absent while the question is open. */
+  choice?: string;
+  confidence?: number;
+  /** Why the declared fallback was taken, if it was. */
+  fallback?: 'error' | 'timeout' | 'missing_confidence' | 'low_confidence';
+  failure?: Failure;
+}
+
+const knownQuestions = new WeakMap<Routing, Questions>();
+
+/** Fills in `outcome` and returns the chosen policy's index. */
+export async function route(
+  routing: Routing,
+  prompt: string,
+  call: NodeCall,
+  effects: Effects,
+  outcome: RoutingOutcome,
+) {
+  const questions = questionsOf(routing);
+  const alone = call.node.kind === 'llm' && call.node.context === 'inputs';
+  try {
+    const request = fittedRequest(questions, prompt, alone ? [] : effects.recentTurns(RECENT_TURNS));
+    const answer = readAnswers(questions, await effects.decide(call, request)).get('route');
+    outcome.confidence = answer?.get('confidence')?.number();
+    if (outcome.confidence === undefined) outcome.fallback = 'missing_confidence';
+    else if (outcome.confidence < routing.min_confidence) outcome.fallback = 'low_confidence';
+    else outcome.choice = answer?.get('choice')?.string();
+  } catch (failure) {
+    if (!(failure instanceof Failure)) throw failure;
+    outcome.fallback = failure.code === 'timeout' || failure.code === 'flow_deadline' ? 'timeout' : 'error';
+    outcome.failure = failure;
+  }
+  outcome.choice ??= routing.fallback;
+  return routing.choices.find(({ name }) => name === outcome.choice)?.policy as number;
+}
+
+function questionsOf(routing: Routing): Questions {
+  let questions = knownQuestions.get(routing);
+  if (!questions) {
+    const criteria = new Map(routing.choices.map(({ name, description }) => [name, description]));
+    questions = new Questions(
+      write({ route: { criteria, instructions: routing.instructions, type: 'choice' } }).toString(),
+    );
+    knownQuestions.set(routing, questions);
+  }
+  return questions;
+}
+
+/** Halves the excerpts until they fit beside the question. */
+function fittedRequest(questions: Questions, prompt: string, turns: readonly Turn[]): DecisionRequest {
+  for (let divisor = 1; ; divisor *= 2) {
+    const conversation = turns.map(({ role, text }) => ({ role, text: excerpt(text, TURN_LENGTH / divisor) }));
+    const state = toJson({
+      prompt: excerpt(prompt, PROMPT_LENGTH / divisor),
+      conversation: turns.length > 0 ? conversation : undefined,
+    });
+    if (divisor === 64 || escapedSize(state) <= questions.roomForState) return questions.about(state);
+  }
+}
+
+/** The start and the end of a long text. */
+export function excerpt(text: string, length: number): string {
+  const half = Math.ceil(length / 2);
+  return (text.length <= length ? text : `${text.slice(0, half)} […] ${text.slice(-half)}`).toWellFormed();
+}

@@ -1,0 +1,201 @@
+import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
+import { Failure, quote } from '../errors.ts';
+import { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import type { Clock } from '../time/clock.ts';
+import { evaluateData } from './data.ts';
+import type { Effects } from './effects.ts';
+import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
+import type { NodeRun, NodeStatus } from './node-run.ts';
+import { asJson, type Value } from './values.ts';
+
+export const TYPED_BUDGET_MS = 40_000;
+// Work on large values is done in slices, so that other requests get their turn.
+const SLICE_MS = 10;
+const NO_ANSWERS = toJson({});
+
+export interface RunOptions {
+  effects: Effects;
+  clock: Clock;
+  cancellation: Cancellation;
+  /** For a flow that is not typed. */
+  deadlineMs: number;
+  /** Told when a node starts and when it ends. */
+  onProgress?: (run: NodeRun) => void;
+}
+
+const knownReaders = new WeakMap<FlowPlan, number[][]>();
+
+/** For each node, the nodes that read it, once for each time that they name it. */
+function readersOf(plan: FlowPlan): number[][] {
+  const known = knownReaders.get(plan);
+  if (known) return known;
+  const readers = plan.nodes.map((): number[] => []);
+  for (const [index, { inputs }] of plan.nodes.entries()) for (const input of inputs) readers[input]?.push(index);
+  knownReaders.set(plan, readers);
+  return readers;
+}
+
+/** One run of a flow. Each node starts as soon as its inputs are ready. */
+export class FlowRun {
+  /** In canonical order. */
+  readonly nodes: readonly NodeRun[];
+  /** The node whose result is the flow's. */
+  readonly last: NodeRun;
+  /** The node that failed the flow. */
+  failed: NodeRun | undefined;
+  private readonly options: RunOptions;
+  private readonly context: ModelContext;
+  private readonly readers: number[][];
+  private readonly waitingFor: number[];
+  private readonly ready = [0];
+  private readonly input: Value;
+  private inFlight = 0;
+  private fault: unknown;
+  private onIdle: () => void = () => {};
+
+  constructor(plan: FlowPlan, input: Value, options: RunOptions) {
+    const { effects, clock, cancellation, deadlineMs } = options;
+    this.nodes = plan.nodes.map((node) => ({
+      node,
+      status: 'not_run',
+      startedAt: 0,
+      finishedAt: 0,
+      value: undefined,
+      failure: undefined,
+      call: undefined,
+      routing: undefined,
+    }));
+    this.last = this.nodes[plan.nodes.at(-1)?.inputs[0] as number] as NodeRun;
+    this.options = options;
+    this.input = input;
+    this.readers = readersOf(plan);
+    this.waitingFor = plan.nodes.map((node) => node.inputs.length);
+    const ms = plan.typed || input instanceof Json ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
+    const outOfTime = () => new Failure('flow_deadline', `the flow has used its ${ms} ms`);
+    this.context = { effects, clock, cancellation: cancellation.withTimeout(clock, ms, outOfTime) };
+  }
+
+  /** Settles only when no call is in flight, so that the costs are complete. */
+  async run(): Promise<Value> {
+    await new Promise<void>((resolve) => {
+      this.onIdle = resolve;
+      this.startReadyNodes();
+    });
+    this.context.cancellation.release();
+    if (this.fault) throw this.fault;
+    return this.last.value as Value;
+  }
+
+  private startReadyNodes(): void {
+    const { clock, cancellation } = this.options;
+    const sliceEnd = clock.now() + SLICE_MS;
+    while (this.ready.length > 0) {
+      this.fault ??= cancellation.reason;
+      if (this.fault) break;
+      const now = clock.now();
+      if (now > sliceEnd) {
+        this.inFlight++;
+        clock.after(0, () => this.afterWait());
+        return;
+      }
+      this.start(this.ready.shift() as number, now);
+    }
+    if (this.inFlight === 0) this.onIdle();
+  }
+
+  private afterWait(): void {
+    this.inFlight--;
+    this.startReadyNodes();
+  }
+
+  private start(index: number, now: number): void {
+    const run = this.nodes[index] as NodeRun;
+    const inputs = run.node.inputs.map((input) => this.nodes[input]?.value as Value);
+    const [first] = inputs;
+    run.status = 'running';
+    run.startedAt = now;
+    if ('skip_empty' in run.node && run.node.skip_empty && first instanceof Json && first.isEmpty) {
+      this.finish(index, 'skipped', first);
+      return;
+    }
+    this.options.onProgress?.(run);
+    try {
+      const result = this.evaluate(run, inputs);
+      if (!(result instanceof Promise)) {
+        this.finish(index, 'ok', result);
+        return;
+      }
+      this.inFlight++;
+      result.then(
+        (value) => {
+          this.finish(index, 'ok', value);
+          this.afterWait();
+        },
+        (error) => {
+          this.fail(index, error, first);
+          this.afterWait();
+        },
+      );
+    } catch (error) {
+      this.fail(index, error, first);
+    }
+  }
+
+  private evaluate(run: NodeRun, inputs: readonly Value[]): Value | Promise<Value> {
+    const { node } = run;
+    switch (node.kind) {
+      case 'input':
+        return this.input;
+      case 'output':
+        return inputs[0] as Value;
+      case 'data':
+        return evaluateData(node, this.dataInputs(node, inputs));
+      case 'decision':
+        return runDecision(node, inputs, run, this.context);
+      case 'llm':
+        return runLlm(node, inputs, run, this.context, run === this.last);
+    }
+  }
+
+  /** A decision that gave no answers passed its input on, and data is never read as a verdict. */
+  private dataInputs(node: DataNode, inputs: readonly Value[]): Json[] {
+    const values = inputs.map(asJson);
+    const judge = node.operation === 'select' ? this.nodes[node.inputs[1] as number] : undefined;
+    if (judge?.node.kind === 'decision' && judge.status !== 'ok') values[1] = NO_ANSWERS;
+    return values;
+  }
+
+  private finish(index: number, status: NodeStatus, value: Value | undefined): void {
+    const run = this.nodes[index] as NodeRun;
+    run.status = status;
+    run.value = value;
+    run.finishedAt = this.options.clock.now();
+    this.options.onProgress?.(run);
+    if (value === undefined) return;
+    for (const reader of this.readers[index] as number[]) {
+      if (--(this.waitingFor[reader] as number) === 0) this.ready.push(reader);
+    }
+  }
+
+  private fail(index: number, error: unknown, firstInput: Value | undefined): void {
+    const run = this.nodes[index] as NodeRun;
+    this.fault ??= this.options.cancellation.reason;
+    if (error instanceof Failure) run.failure = error;
+    if (this.fault) {
+      this.finish(index, 'cancelled', undefined);
+    } else if (run.failure && run.node.on_error === 'input') {
+      this.finish(index, 'fallback', firstInput);
+    } else {
+      this.failed = run;
+      this.fault = run.failure ? attributed(run.failure, run.node) : error;
+      this.finish(index, 'failed', undefined);
+      this.context.cancellation.cancel(new Failure('cancelled', `node ${quote(run.node.label)} failed`));
+    }
+  }
+}
+
+function attributed({ code, message, details }: Failure, { label }: PlanNode): Failure {
+  return new Failure(code, `node ${quote(label)} failed: ${message}`, { ...details, node: label });
+}

@@ -1,0 +1,37 @@
+import type { ChatReply, ToolCall } from '../chat/reply.ts';
+import { Failure } from '../errors.ts';
+import { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+
+export interface Text {
+  text: string;
+  toolCalls?: readonly ToolCall[];
+}
+
+/** What a model answered. */
+export interface Generation extends Text {
+  finishReason: string;
+  /** The provider's whole reply; absent when it was streamed to the caller. */
+  reply?: ChatReply;
+}
+
+/** A node's result: a typed value in its compact form, or text. */
+export type Value = Json | Text;
+
+/** How data and decision nodes read a result. */
+export function asJson(value: Value): Json {
+  return value instanceof Json ? value : toJson(value.text.toWellFormed());
+}
+
+/** How a client sees a result. */
+export function asContent(value: Value): string {
+  return value instanceof Json ? value.text() : value.text;
+}
+
+export function nodeFailed(problem: string): Failure {
+  return new Failure('node_failed', problem);
+}
+
+export function rejectedReply(problem: string): Failure {
+  return new Failure('bad_response', `the model's reply was rejected: ${problem}`);
+}
