@@ -1,1 +1,57 @@
-export {};
+import { createRequire } from 'node:module';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { SourceError } from '../config/source-error.ts';
+
+const { version, description } = createRequire(import.meta.url)('#package') as { version: string; description: string };
+
+const configOption = () =>
+  new Option('-c, --config <file>', 'a YAML or JSON configuration; without one, providers come from the environment');
+const luaOption = () =>
+  new Option('--lua <vm>', 'the Lua VM that runs the core').choices(['wasmoon', 'fengari']).env('FLOWIR_LUA');
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535)
+    throw new InvalidArgumentError('It must be a number from 0 to 65535.');
+  return Number(text);
+}
+
+// Each command is imported when it runs, so that none pays for the others' start-up.
+const program = new Command('flowir')
+  .description(description)
+  .version(version)
+  .showHelpAfterError('(add --help for usage)');
+
+program
+  .command('serve')
+  .description('run the gateway')
+  .addOption(configOption())
+  .option('-p, --port <number>', 'the port; 0 picks a free one (default: 8080)', parsePort)
+  .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
+  .addOption(luaOption())
+  .action(async (options) => (await import('./serve.ts')).serve(options));
+
+program
+  .command('run')
+  .description("run a flow and print its result, each node's trace and the cost")
+  .argument('<file>', 'the flow')
+  .addOption(new Option('--input <json>', 'the typed input, as JSON').conflicts(['inputFile', 'text']))
+  .addOption(new Option('--input-file <file>', 'a file with the typed input').conflicts('text'))
+  .option('--text <text>', 'a user message')
+  .option('--json', 'print the reply as the gateway would send it')
+  .addOption(configOption())
+  .addOption(luaOption())
+  .action(async (file, options) => (await import('./run.ts')).run(file, options));
+
+program
+  .command('driver')
+  .description('speak the driver protocol on standard input and output')
+  .addOption(new Option('--impl <name>', 'the implementation').choices(['host', 'wasmoon', 'fengari']).default('host'))
+  .action(async (options) => (await import('./driver.ts')).driver(options));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof SourceError)) throw error;
+  console.error(error.message);
+  process.exitCode = 2;
+}

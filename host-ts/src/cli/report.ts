@@ -1,0 +1,46 @@
+import type { NodeTrace, XRouter } from '../gateway/x-router.ts';
+
+export const REPLAY_NOTICE =
+  'No provider is configured, so a local replay stands in: it has scripted replies for the examples and made-up prices.\n' +
+  'Set a key such as OPENAI_API_KEY, or pass --config, to use a real model.';
+
+const dollars = (cost: number | null) =>
+  cost === null
+    ? 'unknown'
+    : `$${Number(cost.toPrecision(6))
+        .toFixed(12)
+        .replace(/\.?0+$/, '')}`;
+
+function table(rows: readonly string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+function nodeRow(node: NodeTrace): string[] {
+  return [
+    node.node,
+    node.label,
+    node.kind,
+    node.status,
+    node.provider ? `${node.provider}/${node.served_model_id}` : '-',
+    node.tokens_in === undefined ? '-' : `${node.tokens_in}+${node.tokens_out ?? 0}`,
+    node.latency_ms === undefined ? '-' : `${node.latency_ms} ms`,
+    dollars(node.cost_usd),
+    node.error ? `${node.error.code}: ${node.error.message}` : '',
+  ];
+}
+
+/** A flow's trace and cost, for a terminal. */
+export function traceReport({ decision_trace: trace, cost_usd: cost, known_cost_usd: known }: XRouter): string {
+  if (!('flow_nodes' in trace)) return '';
+  const header = ['node', 'label', 'kind', 'status', 'served by', 'tokens', 'time', 'cost', ''];
+  const total = cost === null ? `unknown (at least ${dollars(known)})` : dollars(cost);
+  return `${table([header, ...trace.flow_nodes.map(nodeRow)])}\n\ncost      ${total}\nidentity  ${trace.flow_identity}`;
+}

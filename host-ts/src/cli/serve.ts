@@ -1,0 +1,16 @@
+import { type OpenOptions, openGateway } from '../config/open.ts';
+import { startServer } from '../server/server.ts';
+import { REPLAY_NOTICE } from './report.ts';
+
+export async function serve(options: OpenOptions & { host?: string; port?: number }): Promise<void> {
+  const { gateway, config, replay, close } = await openGateway(options);
+  try {
+    const server = await startServer(gateway, { host: options.host ?? config.host, port: options.port ?? config.port });
+    if (replay) console.error(REPLAY_NOTICE);
+    console.log(`flowir is listening on ${server.url}`);
+    await new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+    await server.drain();
+  } finally {
+    await close();
+  }
+}

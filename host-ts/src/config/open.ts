@@ -1,0 +1,93 @@
+import { Core } from '../core/core.ts';
+import type { VmName } from '../core/vm.ts';
+import { Gateway, type Runtime } from '../gateway/gateway.ts';
+import { HttpTransport } from '../providers/http-transport.ts';
+import { startReplayProvider } from '../providers/replay.ts';
+import { LocalBreakers } from '../router/breakers.ts';
+import { systemClock } from '../time/clock.ts';
+import { configOfEnvironment } from './environment.ts';
+import { loadSettings, type ParsedConfig, parseConfig } from './load.ts';
+import type { Environment } from './providers.ts';
+import type { Config, ConfigInput } from './schema.ts';
+import { Source } from './source.ts';
+
+export interface OpenOptions {
+  /** A file's path, or the configuration itself. Without it, providers come from the environment. */
+  config?: string | ConfigInput;
+  env?: Environment;
+  lua?: VmName;
+  /** Replaces the real clock, transport or randomness. */
+  runtime?: Partial<Runtime>;
+}
+
+export interface OpenGateway {
+  gateway: Gateway;
+  config: Config;
+  /** Whether nothing was configured, so that the replay provider stands in. */
+  replay: boolean;
+  close(): Promise<void>;
+}
+
+/** Puts a gateway together from its configuration. */
+export async function openGateway({
+  config: given,
+  env = process.env,
+  lua,
+  runtime: overrides,
+}: OpenOptions): Promise<OpenGateway> {
+  const input = given ?? configOfEnvironment(env);
+  const replay = input === undefined ? await startReplayProvider() : undefined;
+  const parsed: ParsedConfig =
+    typeof input === 'string'
+      ? parseConfig(await Source.read(input))
+      : parseConfig(
+          new Source(given ? 'configuration' : 'environment', ''),
+          replay ? replayConfig(replay.baseUrl) : input,
+        );
+  const { config } = parsed;
+  const clock = overrides?.clock ?? systemClock;
+  const runtime: Runtime = {
+    core: overrides?.core ?? (await Core.create({ vm: lua ?? config.lua })),
+    transport: new HttpTransport(config.connect_timeout_ms),
+    breakers: new LocalBreakers(clock),
+    clock,
+    random: Math.random,
+    ...overrides,
+  };
+  const close = async () => {
+    await runtime.transport.close();
+    if (!overrides?.core) await runtime.core.close();
+    replay?.close();
+  };
+  try {
+    return {
+      gateway: new Gateway(await loadSettings(parsed, runtime.core, env), runtime),
+      config,
+      replay: !!replay,
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Its prices are made up, to show how costs add up. */
+function replayConfig(base_url: string): ConfigInput {
+  return {
+    providers: {
+      replay: { api: 'openai', base_url, replay: true },
+      'replay-judge': { api: 'systemone', base_url, replay: true },
+    },
+    offers: [
+      {
+        provider: 'replay',
+        family: 'replay-chat',
+        price_in: 0.1,
+        price_out: 0.4,
+        capabilities: { supports_json_mode: true },
+      },
+      { provider: 'replay-judge', family: 'replay-decisions', protocol: 'decisions', price_in: 0.04, price_out: 0 },
+    ],
+  };
+}

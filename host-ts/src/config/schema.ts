@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import type { Fault } from '../core/types.ts';
+import { didYouMean, nearestName, quote } from '../errors.ts';
+import { toPointer } from '../json/error.ts';
+import { ADAPTERS, type Api } from '../providers/adapters.ts';
+
+export function unknownKeyFault(path: readonly PropertyKey[], key: string, known: readonly string[]): Fault {
+  const message = `unknown key ${quote(key)}${didYouMean(key, known)}`;
+  return { path: toPointer([...path, key]), message, suggestion: nearestName(key, known) };
+}
+
+/** An object that refuses other keys, and names the nearest valid one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape);
+  const describe = (keys: string[]) => keys.map((key) => unknownKeyFault([], key, known).message).join(' ');
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? describe(issue.keys) : undefined),
+  });
+}
+
+const name = z.string().min(1);
+const milliseconds = z.number().positive();
+const price = z.number().nonnegative().optional();
+const tier = z.enum(['fallback', 'marketplace', 'partner']).optional();
+/** A policy term or a flow, which the core checks. */
+const term = z.array(z.unknown());
+
+const provider = section({
+  api: z.enum(Object.keys(ADAPTERS) as [Api]),
+  base_url: z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' }),
+  api_key_env: name.optional(),
+  headers: z
+    .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[\x20-\x7e]*$/, 'must be printable ASCII'))
+    .optional(),
+  tier,
+  credits: z.number().optional(),
+  any_model: z.boolean().optional(),
+  max_tokens_param: z.enum(['max_tokens', 'max_completion_tokens']).optional(),
+  timeout_ms: milliseconds.optional(),
+  first_token_timeout_ms: milliseconds.optional(),
+  idle_timeout_ms: milliseconds.default(120_000),
+  replay: z.boolean().default(false),
+});
+
+/** Loose, since declared fields are set by name; the other keys are checked against them later. */
+export const offer = z.looseObject({
+  provider: name,
+  family: name,
+  model: name.optional(),
+  protocol: z.enum(['chat', 'decisions', 'embeddings']).default('chat'),
+  price_in: price,
+  price_out: price,
+  price_cache_read: price,
+  price_cache_write: price,
+  price_cache_write_1h: price,
+  capabilities: z
+    .object({ context: z.number().optional() })
+    .catchall(z.union([z.boolean(), z.number()]))
+    .optional(),
+  tier,
+  max_tokens_param: provider.shape.max_tokens_param,
+  latency_ms: z.number().optional(),
+  tok_s: z.number().optional(),
+  success_rate: z.number().optional(),
+  has_tee: z.boolean().optional(),
+  no_log: z.boolean().optional(),
+  scope: name.optional(),
+  peer_id: name.optional(),
+});
+
+const field = z.discriminatedUnion('sort', [
+  section({ sort: z.literal('Num'), default: z.number() }),
+  section({ sort: z.literal('Bool'), default: z.boolean() }),
+]);
+
+const key = section({
+  key_env: name,
+  user_id: name.optional(),
+  org_id: name.optional(),
+  token_id: name.optional(),
+  display_name: name.optional(),
+});
+
+export const configSchema = section({
+  providers: z.record(z.string(), provider).default({}),
+  offers: z.array(offer).default([]),
+  fields: z.record(name, field).default({}),
+  envelope: term.optional(),
+  profiles: z.record(name, term).default({}),
+  routes: z.record(name, z.union([name, term], { error: 'must be the path of a file, or a flow' })).default({}),
+  keys: z.array(key).default([]),
+  host: name.default('127.0.0.1'),
+  port: z.int().min(0).max(65535).default(8080),
+  lua: z.enum(['wasmoon', 'fengari']).default('wasmoon'),
+  deadline_ms: milliseconds.default(600_000),
+  connect_timeout_ms: milliseconds.default(10_000),
+  heartbeat_ms: milliseconds.default(10_000),
+  limits: section({
+    body_bytes: z
+      .int()
+      .positive()
+      .default(32 * 1024 * 1024),
+  }).prefault({}),
+});
+
+export type Config = z.output<typeof configSchema>;
+export type ConfigInput = z.input<typeof configSchema>;
+export type ProviderConfig = z.output<typeof provider>;
+export type OfferConfig = z.output<typeof offer>;
+
+export function faultsOfIssues(issues: readonly z.core.$ZodIssue[]): Fault[] {
+  return issues.map((issue) => ({
+    path: toPointer([...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])]),
+    message: issue.message
+      .replace(/^Invalid (input|option): /, '')
+      .replace(', received undefined', ', but it is missing'),
+  }));
+}

@@ -1,0 +1,93 @@
+import { readFile } from 'node:fs/promises';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import type { Fault } from '../core/types.ts';
+import { fromPointer, JsonError } from '../json/error.ts';
+import { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import { SourceError } from './source-error.ts';
+
+/** A YAML or JSON file, which can say where a JSON Pointer leads. */
+export class Source {
+  readonly name: string;
+  readonly text: string;
+  private readonly lines = new LineCounter();
+  private parsed: Document | undefined;
+
+  constructor(name: string, text: string) {
+    this.name = name;
+    this.text = text;
+  }
+
+  static async read(path: string): Promise<Source> {
+    const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
+      throw new SourceError([
+        `${path}: ${error.code === 'ENOENT' ? 'no such file' : `cannot be read (${error.code})`}`,
+      ]);
+    });
+    return Source.decode(path, bytes);
+  }
+
+  static decode(name: string, bytes: Uint8Array): Source {
+    try {
+      return new Source(name, new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    } catch {
+      throw new SourceError([`${name}: this is not UTF-8 text; save the file as UTF-8`]);
+    }
+  }
+
+  /** Read as YAML, which takes JSON too. */
+  value(mapAsMap = false): unknown {
+    const { errors } = this.document;
+    if (errors.length > 0)
+      throw new SourceError(errors.map(({ pos, message }) => `${this.placeAt(pos[0])}: ${message}`));
+    try {
+      return this.document.toJS({ mapAsMap });
+    } catch (error) {
+      throw new SourceError([`${this.name}: ${(error as Error).message}`]);
+    }
+  }
+
+  /** A `.yaml` or `.yml` file is converted; any other is strict JSON, kept byte for byte. */
+  json(): Json {
+    if (/\.ya?ml$/i.test(this.name)) return toJson(this.value(true));
+    try {
+      return Json.parse(this.text);
+    } catch (error) {
+      throw error instanceof JsonError ? new SourceError([`${this.name}: ${error.message}`]) : error;
+    }
+  }
+
+  /** The line and column of the value at `pointer`, or of the nearest thing round it. */
+  locate(pointer: string): { line: number; col: number } {
+    let node: unknown = this.document.contents;
+    let found: unknown = node;
+    for (const step of fromPointer(pointer)) {
+      const pair = isMap(node)
+        ? node.items.findLast(({ key }) => isScalar(key) && String(key.value) === step)
+        : undefined;
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      found = pair?.key ?? node ?? found;
+    }
+    return this.lines.linePos((isNode(found) && found.range?.[0]) || 0);
+  }
+
+  describe({ path, message }: Fault): string {
+    const { line, col } = this.locate(path);
+    return `${this.name}${this.text && `:${line}:${col}`}: ${path && `${path}: `}${message}`;
+  }
+
+  private get document(): Document {
+    this.parsed ??= parseDocument(this.text, {
+      lineCounter: this.lines,
+      prettyErrors: false,
+      merge: true,
+      stringKeys: true,
+    });
+    return this.parsed;
+  }
+
+  private placeAt(offset: number): string {
+    const { line, col } = this.lines.linePos(offset);
+    return `${this.name}:${line}:${col}`;
+  }
+}

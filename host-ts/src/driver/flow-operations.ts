@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import type { Admission } from '../core/core.ts';
+import type { DataOperation } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import { evaluateData } from '../flow/data.ts';
+import { FlowRun } from '../flow/scheduler.ts';
+import { asContent } from '../flow/values.ts';
+import { checkTypedFlow, isFlowInput } from '../gateway/flow-io.ts';
+import { write } from '../json/write.ts';
+import { Cancellation } from '../time/cancellation.ts';
+import { systemClock } from '../time/clock.ts';
+import { accepted, type DriverRequest, Refused, typedInput } from './request.ts';
+import { repliesSchema, ScriptedEffects } from './scripted-effects.ts';
+
+export async function data(request: DriverRequest) {
+  const texts = request.read('inputs', z.array(z.string()));
+  const question = write({ op: 'data', admit_only: true, node: request.member('node'), inputs: texts.map(() => '') });
+  const { node } = accepted(
+    JSON.parse((await request.core.request(question)).toString()) as Admission<{ node: DataOperation }>,
+  );
+  return { output: evaluateData(node, texts.map(typedInput)).text() };
+}
+
+export async function run(request: DriverRequest) {
+  const inputText = request.read('input', z.string().optional());
+  const text = request.read('text', z.string().optional()) ?? '';
+  const effects = new ScriptedEffects(request.read('replies', repliesSchema));
+  const { plan } = accepted(await request.core.admitFlow(request.document('flow'), request.fields));
+  if (inputText !== undefined) checkTypedFlow(plan, request.member('flow'));
+  const input = inputText === undefined ? undefined : typedInput(inputText);
+  if (input && !isFlowInput(input))
+    throw new Refused({ code: 'invalid_json', message: 'the input must be an object, array or string' });
+
+  const flow = new FlowRun(plan, input ?? { text }, {
+    effects,
+    clock: systemClock,
+    cancellation: new Cancellation(),
+    deadlineMs: 600_000,
+  });
+  try {
+    const output = asContent(await flow.run());
+    return {
+      output,
+      nodes: new Map(flow.nodes.slice(1, -1).map(({ node, status }) => [node.label, status])),
+      calls: effects.calls,
+    };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    throw new Refused({ code: 'node_failed', message: error.message, node: error.details.node, reason: error.code });
+  }
+}

@@ -1,0 +1,81 @@
+import { type ChunkSink, textOf } from '../chat/reply.ts';
+import { type ChatRequest, messageText } from '../chat/request.ts';
+import type { LlmNode } from '../core/types.ts';
+import type { Effects, NodeCall, Turn } from '../flow/effects.ts';
+import type { Generation } from '../flow/values.ts';
+import type { Json } from '../json/json.ts';
+import type { Policy, Predicate } from '../policy/types.ts';
+import type { DecisionRequest, Protocol } from '../providers/types.ts';
+import type { Catalog } from '../router/catalog.ts';
+import type { CallSite, ModelCalls } from './model-calls.ts';
+import { NodeRequests } from './node-request.ts';
+import type { Program } from './programs.ts';
+
+const JSON_CAPABLE: Predicate = [
+  {
+    encoding: '(has_cap "supports_json_mode")',
+    test: ({ capabilities }) => (capabilities?.supports_json_mode ? undefined : 'missing_capability:json_mode'),
+  },
+];
+
+export interface FlowCall {
+  program: Program;
+  /** Whether the flow is the operator's. */
+  trusted: boolean;
+  request: ChatRequest;
+  /** Where the last node may stream. */
+  sink?: ChunkSink;
+}
+
+/** Serves a flow's model calls from real offers. */
+export class FlowEffects implements Effects {
+  readonly requests: NodeRequests;
+  private readonly flow: FlowCall;
+  private readonly calls: ModelCalls;
+  private readonly catalog: Catalog;
+
+  constructor(flow: FlowCall, calls: ModelCalls, catalog: Catalog) {
+    this.flow = flow;
+    this.calls = calls;
+    this.catalog = catalog;
+    this.requests = new NodeRequests(flow.request);
+  }
+
+  async generate(call: NodeCall<LlmNode>, prompt: string, feedsOutput: boolean): Promise<Generation> {
+    const { node } = call;
+    const site = this.siteOf(call, 'chat');
+    if (node.output_format === 'json') site.policy = site.policy.within(JSON_CAPABLE);
+    // What has been streamed can be neither checked nor taken back.
+    const sink = feedsOutput && !node.output_format && !node.on_error ? this.flow.sink : undefined;
+    const request = this.requests.build(node, prompt, feedsOutput);
+    const reply = await this.calls.chat(site, request, this.requests.sendsImage(node), sink);
+    const choice = reply?.completion.choices?.[0];
+    return {
+      text: textOf(choice?.message),
+      toolCalls: choice?.message?.tool_calls ?? undefined,
+      finishReason: choice?.finish_reason ?? 'stop',
+      reply,
+    };
+  }
+
+  decide(call: NodeCall, request: DecisionRequest): Promise<Json> {
+    return this.calls.decide(this.siteOf(call, 'decisions'), request);
+  }
+
+  recentTurns(count: number): Turn[] {
+    return this.flow.request.messages
+      .slice(-count)
+      .map((message) => ({ role: message.get('role')?.string()?.slice(0, 20) ?? '', text: messageText(message) }));
+  }
+
+  private siteOf({ policy, cancellation, trace }: NodeCall, protocol: Protocol): CallSite {
+    const { program, trusted } = this.flow;
+    return {
+      policy: program.policies[policy] as Policy,
+      pool: this.catalog.all(protocol),
+      trusted,
+      cancellation,
+      trace,
+    };
+  }
+}

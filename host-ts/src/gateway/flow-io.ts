@@ -1,0 +1,51 @@
+/** The two ends of a flow in a chat request: its input, and the completion that carries its result. */
+import { type ChatReply, completionHead, replyOf } from '../chat/reply.ts';
+import { writeUsage } from '../chat/usage.ts';
+import type { FlowPlan } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import { billOf } from '../flow/node-run.ts';
+import type { FlowRun } from '../flow/scheduler.ts';
+import { asContent, type Generation, type Value } from '../flow/values.ts';
+import { JsonError } from '../json/error.ts';
+import type { Json } from '../json/json.ts';
+import { toTypedValue } from '../json/typed.ts';
+
+/** A request member that must be a typed value. */
+function typedMember(name: string, value: Json): Json {
+  try {
+    return toTypedValue(value);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    throw new Failure('invalid_flow', `${name}: ${error.message}`, { param: name + (error.pointer ?? '') });
+  }
+}
+
+/** A typed input makes any flow typed, and so puts its document under the bounds of a typed value. */
+export function checkTypedFlow(plan: FlowPlan, document: Json | undefined): void {
+  if (document && !plan.typed) typedMember('flow_ir', document);
+}
+
+export function isFlowInput({ type }: Json): boolean {
+  return type === 'object' || type === 'array' || type === 'string';
+}
+
+export function readFlowInput(value: Json): Json {
+  if (isFlowInput(value)) return typedMember('flow_input', value);
+  throw new Failure('invalid_flow', 'flow_input must be an object, array or string', { param: 'flow_input' });
+}
+
+/** Undefined when the last node has streamed the result. */
+export function flowReply({ last, nodes }: FlowRun, result: Value, model: string): ChatReply | undefined {
+  // Only a model that answered last speaks to the caller, tool calls included.
+  const spoke = last.node.kind === 'llm' && last.status === 'ok' && !last.node.output_format;
+  const reply = spoke ? (result as Generation).reply : undefined;
+  if (spoke && !reply) return undefined;
+  const choice = reply?.json.get('choices')?.items()[0] ?? {
+    index: 0,
+    message: { role: 'assistant', content: asContent(result), refusal: null },
+    logprobs: null,
+    finish_reason: 'stop',
+  };
+  const usage = writeUsage(billOf(nodes).usage ?? { cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, reasoning: 0 });
+  return replyOf({ ...completionHead(model), choices: [choice], usage });
+}

@@ -1,0 +1,56 @@
+import type { ChatReply, ChunkSink } from '../chat/reply.ts';
+import { type ChatRequest, needsOf } from '../chat/request.ts';
+import type { Json } from '../json/json.ts';
+import { completeChat, decide, streamChat } from '../providers/call.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import type { RequestScope, Router } from '../router/router.ts';
+import type { CallTrace } from '../router/trace.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import type { Choice } from './models.ts';
+
+const NO_PARAMS: ReadonlyMap<string, Json> = new Map();
+
+/** Which offers a call may use, how long it may take, and where it is recorded. */
+export interface CallSite extends Choice {
+  cancellation: Cancellation;
+  trace: CallTrace;
+}
+
+/** The model calls of one request: the router picks offers, and the provider layer talks to them. */
+export class ModelCalls {
+  private readonly router: Router;
+  private readonly scope: RequestScope;
+
+  constructor(router: Router, scope: RequestScope) {
+    this.router = router;
+    this.scope = scope;
+  }
+
+  /** With a sink the answer goes there as it comes, and nothing is returned. */
+  chat(site: CallSite, request: ChatRequest, withImage: boolean, sink?: ChunkSink): Promise<ChatReply | undefined> {
+    const { policy, pool, trusted, cancellation, trace } = site;
+    return this.router.call<ChatReply | undefined>(
+      {
+        policy,
+        pool,
+        trusted,
+        cancellation,
+        trace,
+        requirements: { needs: needsOf(request, withImage) },
+        params: request.params,
+        send: (attempt, params) => {
+          const sent = params === request.params ? request : { ...request, params };
+          return sink ? streamChat(attempt, sent, sink).then(() => undefined) : completeChat(attempt, sent);
+        },
+      },
+      this.scope,
+    );
+  }
+
+  decide(site: CallSite, request: DecisionRequest): Promise<Json> {
+    return this.router.call(
+      { ...site, requirements: {}, params: NO_PARAMS, send: (attempt) => decide(attempt, request) },
+      this.scope,
+    );
+  }
+}

@@ -1,0 +1,57 @@
+/** What a request's `model` names. */
+import { didYouMean, Failure, quote } from '../errors.ts';
+import type { Policy } from '../policy/types.ts';
+import type { Protocol } from '../providers/types.ts';
+import type { Catalog } from '../router/catalog.ts';
+import type { OfferPool } from '../router/offer.ts';
+import type { Settings } from './settings.ts';
+
+export interface Choice {
+  policy: Policy;
+  pool: OfferPool;
+  /** Whether the policy is the operator's. */
+  trusted: boolean;
+}
+
+/** For any name but a route's. With a caller's policy, only `family:` and `pin:` narrow the offers. */
+export function chooseOffers(settings: Settings, protocol: Protocol, model: string, callersPolicy?: Policy): Choice {
+  const { catalog, profiles } = settings;
+  const [, prefix, name = model] = /^(profile|family|pin):(.*)$/s.exec(model) ?? [];
+  const profile = prefix === 'profile' ? name : 'default';
+  const policy = callersPolicy ?? profiles.get(profile);
+  let pool: OfferPool | undefined;
+  if (prefix === 'family') pool = catalog.find(protocol, name) ?? catalog.findUnlisted(protocol, name);
+  else if (prefix === 'pin')
+    pool = pinned(catalog, 'find', protocol, name) ?? pinned(catalog, 'findUnlisted', protocol, name);
+  else if (prefix === 'profile' || model === '' || callersPolicy) pool = catalog.all(protocol);
+  else {
+    pool = pinned(catalog, 'find', protocol, name) ?? catalog.find(protocol, name);
+    pool ??= pinned(catalog, 'findUnlisted', protocol, name) ?? catalog.findUnlisted(protocol, name);
+  }
+  if (policy && pool) return { policy, pool, trusted: !callersPolicy };
+  const hint = didYouMean(model, modelNames(settings, protocol));
+  throw new Failure('model_not_found', `no ${protocol} model is named ${quote(model)}${hint}`, { param: 'model' });
+}
+
+function pinned(
+  catalog: Catalog,
+  lookup: 'find' | 'findUnlisted',
+  protocol: Protocol,
+  name: string,
+): OfferPool | undefined {
+  const slash = name.indexOf('/');
+  return slash > 0 ? catalog[lookup](protocol, name.slice(slash + 1), name.slice(0, slash)) : undefined;
+}
+
+/** The names that callers may use, for one protocol or for all. */
+export function modelNames({ routes, profiles, catalog }: Settings, protocol?: Protocol): string[] {
+  const candidates = (protocol ? catalog.all(protocol).offers : catalog.offers).map((offer) => offer.candidate);
+  return [
+    ...new Set([
+      ...(protocol === undefined || protocol === 'chat' ? routes.keys() : []),
+      ...[...profiles.keys()].map((name) => `profile:${name}`),
+      ...candidates.map((candidate) => candidate.model_family),
+      ...candidates.map((candidate) => `${candidate.provider_id}/${candidate.model_family}`),
+    ]),
+  ];
+}

@@ -1,0 +1,82 @@
+import { type ChatRequest, hasImage, isInstruction, lastUserText, messageText } from '../chat/request.ts';
+import type { LlmNode } from '../core/types.ts';
+import { nodeFailed } from '../flow/values.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+
+/** Templates can multiply an input, so the prompts of one run are bounded together too. */
+export const MAX_PROMPT_LENGTH_OF_RUN = 128 * 1024 * 1024;
+
+const TOOL_PARAMS = ['tools', 'tool_choice', 'parallel_tool_calls', 'functions', 'function_call'];
+const FINAL_PARAMS = ['tool_choice', 'function_call', 'response_format', 'stop'];
+const JSON_OBJECT = toJson({ type: 'json_object' });
+const JSON_WORD = /json/i;
+
+/** Builds what the llm nodes of one run send. Facts about the caller's conversation are found once. */
+export class NodeRequests {
+  readonly lastUserText: string | undefined;
+  private readonly request: ChatRequest;
+  private readonly leadingInstructions: number;
+  private promptLength = 0;
+  private knownImage: boolean | undefined;
+  private knownJsonWord: boolean | undefined;
+
+  constructor(request: ChatRequest) {
+    const { messages } = request;
+    const firstTurn = messages.findIndex((message) => !isInstruction(message));
+    this.request = request;
+    this.leadingInstructions = firstTurn < 0 ? messages.length : firstTurn;
+    this.lastUserText = lastUserText(messages);
+  }
+
+  build(node: LlmNode, prompt: string, feedsOutput: boolean): ChatRequest {
+    return { messages: this.messages(node, prompt), params: this.params(node, feedsOutput) };
+  }
+
+  sendsImage(node: LlmNode): boolean {
+    if (node.context === 'inputs') return false;
+    this.knownImage ??= hasImage(this.request.messages);
+    return this.knownImage;
+  }
+
+  private messages(node: LlmNode, prompt: string): Json[] {
+    const alone = node.context === 'inputs';
+    const messages = alone ? [] : [...this.request.messages];
+    if (alone || prompt !== this.lastUserText) {
+      this.promptLength += prompt.length;
+      if (this.promptLength > MAX_PROMPT_LENGTH_OF_RUN) {
+        throw nodeFailed(`the prompts of this run take more than ${MAX_PROMPT_LENGTH_OF_RUN} characters`);
+      }
+      messages.push(toJson({ role: 'user', content: prompt }));
+    }
+    let { system } = node;
+    // OpenAI refuses JSON mode unless some message has the word.
+    if (
+      node.output_format === 'json' &&
+      !JSON_WORD.test(system) &&
+      !JSON_WORD.test(prompt) &&
+      (alone || !this.saysJson())
+    ) {
+      system += `${system && '\n\n'}Reply in JSON.`;
+    }
+    if (system) messages.splice(alone ? 0 : this.leadingInstructions, 0, toJson({ role: 'system', content: system }));
+    return messages;
+  }
+
+  private params(node: LlmNode, feedsOutput: boolean): Map<string, Json> {
+    const params = new Map(this.request.params);
+    if (node.context === 'inputs' || node.output_format === 'json') for (const name of TOOL_PARAMS) params.delete(name);
+    if (!feedsOutput) for (const name of FINAL_PARAMS) params.delete(name);
+    if (node.output_format === 'json') params.set('response_format', JSON_OBJECT);
+    if (node.max_tokens !== undefined) {
+      params.delete('max_completion_tokens');
+      params.set('max_tokens', toJson(node.max_tokens));
+    }
+    return params;
+  }
+
+  private saysJson(): boolean {
+    this.knownJsonWord ??= this.request.messages.some((message) => JSON_WORD.test(messageText(message)));
+    return this.knownJsonWord;
+  }
+}

@@ -1,0 +1,29 @@
+import type { Fields } from '../core/types.ts';
+import type { Policy, Predicate } from '../policy/types.ts';
+import type { Catalog } from '../router/catalog.ts';
+import type { Program } from './programs.ts';
+
+/** Who is calling, as their key says. */
+export interface Caller {
+  user_id?: string;
+  org_id?: string;
+  token_id?: string;
+  display_name?: string;
+  envelope?: Predicate;
+}
+
+/** One version of the operator's configuration, checked and compiled. It never changes. */
+export interface Settings {
+  fields: Fields;
+  catalog: Catalog;
+  credits: Readonly<Record<string, number>>;
+  envelope: Predicate | undefined;
+  /** Always has `default`. */
+  profiles: ReadonlyMap<string, Policy>;
+  routes: ReadonlyMap<string, Program>;
+  /** By the SHA-256 of their keys. */
+  callers: ReadonlyMap<string, Caller>;
+  deadlineMs: number;
+  heartbeatMs: number;
+  maxBodyBytes: number;
+}

@@ -1,0 +1,96 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { AdmissionBusy } from '../core/core.ts';
+import { didYouMean, Failure, quote } from '../errors.ts';
+import type { Gateway } from '../gateway/gateway.ts';
+import { Job } from '../gateway/job.ts';
+import { xRouter } from '../gateway/x-router.ts';
+import { JsonError } from '../json/error.ts';
+import { write } from '../json/write.ts';
+import { identify } from './access.ts';
+import { Body, readBytes } from './body.ts';
+import type { Endpoint, HttpCall } from './endpoint.ts';
+import { ENDPOINTS } from './endpoints/index.ts';
+import { openAiError } from './protocols/openai/error.ts';
+
+const NO_BODY = Buffer.from('{}');
+
+/** Answers one HTTP request. It never rejects: a bug is reported to `onBug` and answered as `internal`. */
+export async function dispatch(
+  gateway: Gateway,
+  request: IncomingMessage,
+  response: ServerResponse,
+  onBug: (error: unknown) => void,
+): Promise<void> {
+  const { headers, method, url = '/' } = request;
+  const job = new Job();
+  let endpoint: Endpoint | undefined;
+  let call: HttpCall | undefined;
+  response.on('close', () => {
+    if (!response.writableEnded) job.cancellation.cancel(new Failure('cancelled', 'the client left'));
+  });
+  try {
+    const mark = url.indexOf('?');
+    const path = mark < 0 ? url : url.slice(0, mark);
+    endpoint = findEndpoint(method === 'HEAD' ? 'GET' : method, path);
+    if (!endpoint.open) job.caller = identify(headers, gateway.settings);
+    const params =
+      typeof endpoint.path === 'string' ? [] : (endpoint.path.exec(path) ?? []).slice(1).map(decodeURIComponent);
+    const body = new Body(
+      endpoint.method === 'GET' ? NO_BODY : await readBytes(request, gateway.settings.maxBodyBytes),
+    );
+    call = { gateway, job, headers, params, query: url.slice(path.length + 1), body, response };
+    const answer = await endpoint.handle(call);
+    if (answer) sendJson(response, 200, answer, {});
+  } catch (error) {
+    const failure = failureOf(error, onBug);
+    const stream = call?.stream;
+    stream?.stop();
+    if (!response.headersSent) {
+      sendJson(
+        response,
+        failure.status,
+        write((endpoint?.error ?? openAiError)(failure, xRouter(job))),
+        retryHeaders(failure, job),
+      );
+    } else if (stream) stream.end(stream.encoder.error(failure, xRouter(job)));
+    else response.destroy();
+  }
+}
+
+function findEndpoint(method: string | undefined, path: string): Endpoint {
+  let allowed: string | undefined;
+  for (const endpoint of ENDPOINTS) {
+    if (typeof endpoint.path === 'string' ? endpoint.path !== path : !endpoint.path.test(path)) continue;
+    if (endpoint.method === method) return endpoint;
+    allowed = endpoint.method;
+  }
+  if (allowed) throw new Failure('method_not_allowed', `${quote(path)} takes ${allowed}, not ${method}`);
+  const paths = ENDPOINTS.map((endpoint) => endpoint.path).filter((known) => typeof known === 'string');
+  throw new Failure('not_found', `there is no endpoint at ${quote(path)}${didYouMean(path, paths)}`);
+}
+
+function failureOf(error: unknown, onBug: (error: unknown) => void): Failure {
+  if (error instanceof Failure) return error;
+  if (error instanceof JsonError)
+    return new Failure('invalid_request', `the request body cannot be read: ${error.message}`);
+  if (error instanceof URIError) return new Failure('invalid_request', 'the path has a malformed percent escape');
+  if (error instanceof AdmissionBusy)
+    return new Failure('rate_limit', 'too many large documents are waiting to be admitted');
+  onBug(error);
+  return new Failure('internal', 'the gateway met a fault of its own; its log has the details');
+}
+
+function retryHeaders({ status, details }: Failure, job: Job): OutgoingHttpHeaders {
+  const headers: OutgoingHttpHeaders = {};
+  const waitMs = details.retryAfterMs ?? (status === 429 ? 1000 : undefined);
+  if (waitMs !== undefined) headers['retry-after'] = String(Math.ceil(waitMs / 1000));
+  // An SDK that sent the flow again would pay for its finished nodes again.
+  if (job.flow && (job.bill.charged || job.bill.usage)) headers['x-should-retry'] = 'false';
+  return headers;
+}
+
+function sendJson(response: ServerResponse, status: number, body: Buffer, headers: OutgoingHttpHeaders): void {
+  headers['content-type'] = 'application/json';
+  headers['content-length'] = body.length;
+  response.writeHead(status, headers).end(body);
+}

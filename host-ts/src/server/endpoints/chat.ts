@@ -1,0 +1,24 @@
+import { chunksOfReply } from '../../chat/reply.ts';
+import { xRouter } from '../../gateway/x-router.ts';
+import type { Endpoint } from '../endpoint.ts';
+import { EventStream } from '../event-stream.ts';
+import type { ClientProtocol } from '../protocols/types.ts';
+
+export function chatEndpoint(path: Endpoint['path'], protocol: ClientProtocol): Endpoint {
+  return {
+    method: 'POST',
+    path,
+    error: protocol.error,
+    async handle(call) {
+      const { gateway, job, response } = call;
+      const client = protocol.read(call);
+      const stream = client.encoder && new EventStream(response, client.encoder, gateway.settings.heartbeatMs);
+      call.stream = stream;
+      const reply = await gateway.chat(client.input, job, stream);
+      if (!stream) return reply && client.reply(reply, xRouter(job));
+      if (reply) stream.write(chunksOfReply(reply));
+      stream.end(stream.encoder.end(job.bill.usage, xRouter(job)));
+      return undefined;
+    },
+  };
+}

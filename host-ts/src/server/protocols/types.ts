@@ -1,0 +1,29 @@
+import type { ChatReply, Chunk } from '../../chat/reply.ts';
+import type { Usage } from '../../chat/usage.ts';
+import type { Failure } from '../../errors.ts';
+import type { ChatInput } from '../../gateway/gateway.ts';
+import type { XRouter } from '../../gateway/x-router.ts';
+import type { HttpCall } from '../endpoint.ts';
+
+/** Turns our chunks into the event stream of one client protocol. Each method returns the text to send. */
+export interface StreamEncoder {
+  chunks(chunks: readonly Chunk[]): string;
+  end(usage: Usage | undefined, xRouter: XRouter): string;
+  error(failure: Failure, xRouter: XRouter): string;
+}
+
+/** One chat request in the internal shape, with the way back to the client's. */
+export interface ClientChat {
+  input: ChatInput;
+  /** Present when the client asked for a stream. */
+  encoder: StreamEncoder | undefined;
+  reply(reply: ChatReply, xRouter: XRouter): Buffer;
+}
+
+export type ErrorWriter = (failure: Failure, xRouter: XRouter) => unknown;
+
+/** Pure converters between one client protocol and the internal request and reply. */
+export interface ClientProtocol {
+  read(call: Pick<HttpCall, 'body' | 'headers' | 'params' | 'query'>): ClientChat;
+  error: ErrorWriter;
+}
