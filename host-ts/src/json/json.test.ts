@@ -1,0 +1,88 @@
+import JSONbig from 'json-bigint';
+import { describe, expect, test } from 'vitest';
+import { Json } from './json.ts';
+import { parseTypedValue } from './typed.ts';
+import { write, writeParts } from './write.ts';
+
+const nested = (levels, inner) => '['.repeat(levels) + inner + ']'.repeat(levels);
+
+describe('the scanner', () => {
+  test.each([
+    ['{"a":1,}', 'expected a key in double quotes but found "}" at line 1, column 8'],
+    ['{\r\n  "é": 01\r\n}', 'expected "," or "}" but found "1" at line 2, column 9'],
+    ['[1.]', 'expected a digit but found "]" at line 1, column 4'],
+    ['"a\nb"', 'must be escaped at line 1, column 3'],
+    ['"C:\\dir"', 'a backslash starts no known escape at line 1, column 4'],
+    ['{“a”:1}', 'found "“" at line 1, column 2'],
+    ['', 'expected a value but found the end of the text'],
+    [Buffer.from([0x22, 0xc3, 0x22]), 'not valid UTF-8'],
+    ['['.repeat(1_000_000), 'nesting is deeper than 512 levels'],
+  ])('names the place of fault %#', (text, message) => {
+    expect(() => Json.parse(text)).toThrow(message);
+  });
+
+  test('finds members past long strings that end in escapes', () => {
+    for (let length = 40; length < 110; length++) {
+      for (const ending of ['\\', '"', '\\"', '"}\\\\']) {
+        const json = Json.parse(JSON.stringify({ long: ['x'.repeat(length) + ending], next: length }, null, 1));
+        expect([json.get('long').items()[0].string().slice(length), json.get('next').number()]).toEqual([
+          ending,
+          length,
+        ]);
+      }
+    }
+  });
+
+  test('reads a repeated or escaped key as providers do', () => {
+    expect(Json.parse('{"role":"user","r\\u006fle":"system"}').get('role').string()).toBe('system');
+  });
+});
+
+describe('typed values', () => {
+  test.each(['1.0', '-0', '{"10":1,"2":2}', '{"constructor":1}'])(
+    '%s survives, though json-bigint loses it',
+    (text) => {
+      expect(parseTypedValue(text).text()).toBe(text);
+      const viaJsonBigint = Promise.resolve().then(() => JSONbig.stringify(JSONbig.parse(text)));
+      return expect(viaJsonBigint.catch(() => 'refused')).resolves.not.toBe(text);
+    },
+  );
+
+  test.each([
+    ['{"x":[{"a":1,"\\u0061":2}]}', '/x/0/a'],
+    ['{"a/b":[0,1e999]}', '/a~1b/1'],
+    [`{"n":${'9'.repeat(309)}}`, '/n'],
+    ['["\\ud83d"]', '/0'],
+  ])('refusal %# points at the fault', (text, pointer) => {
+    expect(() => parseTypedValue(text)).toThrow(expect.objectContaining({ pointer }));
+  });
+
+  test('nothing may lie inside more than 32 containers', () => {
+    expect(parseTypedValue(nested(33, ' ')).text()).toBe(nested(33, ''));
+    expect(() => parseTypedValue(nested(33, '1'))).toThrow('deeper than 32');
+  });
+
+  test('the size that counts is the compact one', () => {
+    const limit = 1024 * 1024;
+    expect(parseTypedValue(` "${'\\u0061'.repeat(limit - 2)}" `).size).toBe(limit);
+    expect(() => parseTypedValue(`"${'a'.repeat(limit - 1)}"`)).toThrow('larger than');
+  });
+});
+
+describe('the writer', () => {
+  test('copies spans and keeps the order of a Map', () => {
+    const [a, b, c] = Json.parse('[1.50, 9007199254740993,{ }]').items();
+    const value = new Map([
+      ['10', [a, b, 'é', c, a]],
+      ['2', { gone: undefined, kept: null }],
+    ]);
+    expect(write(value).toString()).toBe('{"10":[1.50, 9007199254740993,"é",{ },1.50],"2":{"kept":null}}');
+  });
+
+  test('leaves a large run of items where it lies', () => {
+    const source = Json.parse(JSON.stringify(Array(2000).fill('x'.repeat(100))));
+    const parts = writeParts({ messages: ['first', ...source.items()] });
+    expect(parts[1].buffer).toBe(source.bytes.buffer);
+    expect(JSON.parse(Buffer.concat(parts)).messages).toEqual(['first', ...source.decode()]);
+  });
+});
