@@ -7,8 +7,10 @@ export async function serve(options: OpenOptions & { host?: string; port?: numbe
   try {
     const server = await startServer(gateway, { host: options.host ?? config.host, port: options.port ?? config.port });
     if (replay) console.error(REPLAY_NOTICE);
+    // Before the announcement, since a supervisor may signal as soon as it reads it.
+    const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
     console.log(`flowir is listening on ${server.url}`);
-    await new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
+    await stopped;
     await server.drain();
   } finally {
     await close();

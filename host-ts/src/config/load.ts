@@ -34,24 +34,36 @@ export const DEFAULT_PROFILE = [
 export interface ParsedConfig {
   config: Config;
   source: Source;
+  /** Unknown keys, which `loadSettings` reports along with the faults it finds. */
+  faults: readonly Fault[];
 }
 
 export function parseConfig(source: Source, value: unknown = source.value()): ParsedConfig {
   if (value === null) throw new SourceError([`${source.name}: the file is empty`]);
   // A section whose entries are all commented out reads as null.
   const isMapping = typeof value === 'object' && !Array.isArray(value);
-  const parsed = configSchema.safeParse(
+  const given = structuredClone(
     isMapping ? Object.fromEntries(Object.entries(value).filter(([, v]) => v !== null)) : value,
   );
-  if (!parsed.success)
-    throw new SourceError(faultsOfIssues(parsed.error.issues).map((fault) => source.describe(fault)));
-  return { config: parsed.data, source };
+  const parsed = configSchema.safeParse(given);
+  if (parsed.success) return { config: parsed.data, source, faults: [] };
+  const faults = faultsOfIssues(parsed.error.issues);
+  for (const issue of parsed.error.issues) {
+    if (issue.code !== 'unrecognized_keys') throw new SourceError(faults.map((fault) => source.describe(fault)));
+    const holder = issue.path.reduce((parent: object, step) => Reflect.get(parent, step), given as object);
+    for (const key of issue.keys) Reflect.deleteProperty(holder, key);
+  }
+  return { config: configSchema.parse(given), source, faults };
 }
 
 /** Admits every policy and route, and reports all faults at once. */
-export async function loadSettings({ config, source }: ParsedConfig, core: Core, env: Environment): Promise<Settings> {
-  const { fields } = config;
-  const faults: Fault[] = [];
+export async function loadSettings(parsed: ParsedConfig, core: Core, env: Environment): Promise<Settings> {
+  const { config, source } = parsed;
+  const fieldFaults = await core.fieldFaults(config.fields);
+  const faults = [...parsed.faults, ...fieldFaults];
+  // Left in, a field at fault would be blamed on every policy.
+  const isSound = (name: string) => !fieldFaults.some(({ path }) => path === toPointer(['fields', name]));
+  const fields = Object.fromEntries(Object.entries(config.fields).filter(([name]) => isSound(name)));
   const inOtherFiles: string[] = [];
   const at = async <Result>(path: PropertyKey[], work: Promise<Result>): Promise<Result | undefined> => {
     try {
@@ -65,7 +77,7 @@ export async function loadSettings({ config, source }: ParsedConfig, core: Core,
   const admitEnvelope = async (term: unknown) =>
     compilePredicate(admitted(await core.admitTerm(write(term), fields, 'Pred')), fields);
 
-  const catalog = buildCatalog(config, env, faults);
+  const catalog = buildCatalog({ ...config, fields }, env, faults);
   const envelope = config.envelope && (await at(['envelope'], admitEnvelope(config.envelope)));
   const profiles = new Map<string, Policy>();
   for (const [name, term] of Object.entries({ default: DEFAULT_PROFILE, ...config.profiles })) {
@@ -76,8 +88,10 @@ export async function loadSettings({ config, source }: ParsedConfig, core: Core,
   for (const [name, route] of Object.entries(config.routes)) {
     const loading =
       typeof route === 'string'
-        ? Source.read(isAbsolute(route) ? route : join(dirname(source.name), route)).then((file) =>
-            loadProgram(file, core, config),
+        ? Source.read(isAbsolute(route) ? route : join(dirname(source.name), route)).then(
+            (file) => loadProgram(file, core, { fields }),
+            ({ message }: SourceError) =>
+              Promise.reject(new SourceError([source.describe({ path: toPointer(['routes', name]), message })])),
           )
         : admitProgram(core, write(route), fields);
     const program = await at(['routes', name], loading);

@@ -9,10 +9,10 @@ export function unknownKeyFault(path: readonly PropertyKey[], key: string, known
   return { path: toPointer([...path, key]), message, suggestion: nearestName(key, known) };
 }
 
-/** An object that refuses other keys, and names the nearest valid one. */
+/** An object that refuses other keys, and names the nearest valid one on a line for each. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const known = Object.keys(shape);
-  const describe = (keys: string[]) => keys.map((key) => unknownKeyFault([], key, known).message).join(' ');
+  const describe = (keys: string[]) => keys.map((key) => unknownKeyFault([], key, known).message).join('\n');
   return z.strictObject(shape, {
     error: (issue) => (issue.code === 'unrecognized_keys' ? describe(issue.keys) : undefined),
   });
@@ -109,10 +109,14 @@ export type ProviderConfig = z.output<typeof provider>;
 export type OfferConfig = z.output<typeof offer>;
 
 export function faultsOfIssues(issues: readonly z.core.$ZodIssue[]): Fault[] {
-  return issues.map((issue) => ({
-    path: toPointer([...issue.path, ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])]),
-    message: issue.message
+  return issues.flatMap(({ path, message, ...issue }) => {
+    if (issue.code === 'unrecognized_keys') {
+      const messages = message.split('\n');
+      return issue.keys.map((key, index) => ({ path: toPointer([...path, key]), message: messages[index] ?? message }));
+    }
+    const cause = message
       .replace(/^Invalid (input|option): /, '')
-      .replace(', received undefined', ', but it is missing'),
-  }));
+      .replace(', received undefined', ', but it is missing');
+    return [{ path: toPointer(path), message: cause }];
+  });
 }

@@ -1,10 +1,12 @@
 import { readFile } from 'node:fs/promises';
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Fault } from '../core/types.ts';
 import { fromPointer, JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { SourceError } from './source-error.ts';
+
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** A YAML or JSON file, which can say where a JSON Pointer leads. */
 export class Source {
@@ -49,7 +51,7 @@ export class Source {
 
   /** A `.yaml` or `.yml` file is converted; any other is strict JSON, kept byte for byte. */
   json(): Json {
-    if (/\.ya?ml$/i.test(this.name)) return toJson(this.value(true));
+    if (/\.ya?ml$/i.test(this.name)) return this.yamlAsJson();
     try {
       return Json.parse(this.text);
     } catch (error) {
@@ -74,6 +76,21 @@ export class Source {
   describe({ path, message }: Fault): string {
     const { line, col } = this.locate(path);
     return `${this.name}${this.text && `:${line}:${col}`}: ${path && `${path}: `}${message}`;
+  }
+
+  /** Numbers keep their spelling, so that a long id is not rounded. */
+  private yamlAsJson(): Json {
+    visit(this.document, {
+      Scalar: (_, node) => {
+        if (typeof node.value !== 'number') return;
+        if (!JSON_NUMBER.test(node.source ?? '')) {
+          const place = this.placeAt(node.range?.[0] ?? 0);
+          throw new SourceError([`${place}: write ${node.source} as a JSON number, or in quotes if it is text`]);
+        }
+        node.value = Json.parse(node.source as string);
+      },
+    });
+    return toJson(this.value(true));
   }
 
   private get document(): Document {

@@ -105,6 +105,14 @@ describe.each(VM_NAMES)('on %s', async (vm) => {
   });
 });
 
+test('a document past the time limit is refused, for each caller who waits on it', async () => {
+  const core = await Core.create({ timeLimitMs: 1 });
+  const admit = () => core.admitFlow(json(flowWith('x'.repeat(50_000))), {});
+  for (const { error } of await Promise.all([admit(), admit()]))
+    expect(error).toMatchObject({ code: 'invalid_flow', message: expect.stringContaining('too costly to admit') });
+  await core.close();
+});
+
 test('a closed core admits nothing', async () => {
   const core = await Core.create();
   await core.close();

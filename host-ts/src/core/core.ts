@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
+import { Json } from '../json/json.ts';
 import { DocumentCache, type Sized } from './document-cache.ts';
 import { sizeFault } from './document-size.ts';
 import { type Purpose, questionFor } from './questions.ts';
-import type { AdmittedFlow, AdmittedTerm, Fields, Refusal, Sort } from './types.ts';
+import type { AdmittedFlow, AdmittedTerm, Fault, Fields, Refusal, Sort } from './types.ts';
 import { createVm, SelfReplacingVm, type VmName } from './vm.ts';
-import { WorkerVm } from './worker-vm.ts';
+import { TooCostly, WorkerVm } from './worker-vm.ts';
 
 export { AdmissionBusy } from './worker-vm.ts';
 
@@ -24,6 +25,9 @@ const INLINE_BYTES: Record<VmName, number> = { wasmoon: 4096, fengari: 128 };
 /** A burst of small documents may hold the event loop this long; the rest of the burst goes to the worker. */
 const INLINE_MS_PER_TURN = 10;
 
+/** How long one document may hold the worker. */
+const TIME_LIMIT_MS: Record<VmName, number> = { wasmoon: 10_000, fengari: 60_000 };
+
 const CLOSING_BRACE = Buffer.from('}');
 
 /** The Lua core behind a cache. A `fields` object must not change once it has been passed in. */
@@ -35,14 +39,20 @@ export class Core {
   #inlineMsThisTurn = 0;
   #isClosed = false;
 
-  private constructor(vm: VmName) {
+  private constructor(vm: VmName, timeLimitMs: number) {
     this.#inline = new SelfReplacingVm(() => createVm(vm));
     this.#inlineBytes = INLINE_BYTES[vm];
-    this.#worker = new WorkerVm(vm);
+    this.#worker = new WorkerVm(vm, timeLimitMs);
   }
 
-  static async create({ vm = 'wasmoon' }: { vm?: VmName } = {}): Promise<Core> {
-    const core = new Core(vm);
+  static async create({
+    vm = 'wasmoon',
+    timeLimitMs = TIME_LIMIT_MS[vm],
+  }: {
+    vm?: VmName;
+    timeLimitMs?: number;
+  } = {}): Promise<Core> {
+    const core = new Core(vm, timeLimitMs);
     await core.#inline.ready();
     return core;
   }
@@ -60,7 +70,13 @@ export class Core {
     return this.#admit('normal', document, fields, caller);
   }
 
-  /** One line of the driver protocol, uncached. */
+  /** What is wrong with the declarations themselves. Each path starts with `/fields`. */
+  async fieldFaults(fields: Fields): Promise<readonly Fault[]> {
+    const reply = await this.request(Buffer.from(`${questionFor('term', fields).text}["top"]}`));
+    return JSON.parse(reply.toString()).error?.faults ?? [];
+  }
+
+  /** One line of the driver protocol, uncached. It rejects with `TooCostly` past the time limit. */
   request(line: Buffer): Promise<Buffer> {
     return this.#send(line, line.length, '');
   }
@@ -74,12 +90,12 @@ export class Core {
   #admit<Admitted>(purpose: Purpose, document: Buffer, fields: Fields, caller: string): Promise<Admission<Admitted>> {
     const question = questionFor(purpose, fields);
     const known = this.#cache.get<Admission<Admitted>>(question, document);
-    if (known) return known;
+    if (known) return refusingCostly(purpose, known);
     const tooLarge = sizeFault(document);
     if (tooLarge) return Promise.resolve(refuse(purpose, tooLarge));
     const line = Buffer.concat([Buffer.from(question.text), document, CLOSING_BRACE]);
     const work = this.#send(line, document.length, caller).then((reply) => readReply<Admitted>(purpose, reply));
-    return this.#cache.add(question, document, work);
+    return refusingCostly(purpose, this.#cache.add(question, document, work));
   }
 
   async #send(line: Buffer, size: number, caller: string): Promise<Buffer> {
@@ -111,21 +127,24 @@ function refuse(purpose: Purpose, message: string): { ok: false; error: Refusal 
   return { ok: false, error: { code, message, path: '', faults: [{ message, path: '' }] } };
 }
 
+/** Outside the cache, since a document that ran out of time on a busy machine may pass later. */
+function refusingCostly<Admitted>(purpose: Purpose, work: Promise<Admission<Admitted>>): Promise<Admission<Admitted>> {
+  return work.catch((error) => {
+    if (error instanceof TooCostly) return refuse(purpose, error.message);
+    throw error;
+  });
+}
+
 function readReply<Admitted>(purpose: Purpose, bytes: Buffer): Sized<Admission<Admitted>> {
   const reply = JSON.parse(bytes.toString());
   if (reply.ok) {
     reply.identity = hash('sha256', reply.encoding);
-    if (purpose === 'normal') reply.normal = normalFormIn(bytes);
+    // Parsing would reorder labels that look like integers.
+    if (purpose === 'normal') reply.normal = new Json(bytes).get('normal')?.raw();
   } else if (reply.error.code === 'internal') {
     throw new Error(`The Lua core failed: ${reply.error.message}`);
   }
   // JSON that the core will not read, such as nesting past its limit, is the document's fault too.
   const value = reply.error?.code === 'bad_request' ? refuse(purpose, reply.error.message) : reply;
   return { value, bytes: bytes.length };
-}
-
-/** Parsing would reorder labels that look like integers, so the member is cut from the reply's text. */
-function normalFormIn(reply: Buffer): Buffer {
-  const marker = '"normal":';
-  return reply.subarray(reply.indexOf(marker) + marker.length, -1);
 }

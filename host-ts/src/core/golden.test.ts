@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
+import { Json } from '../json/json.ts';
 import { packageFile } from '../package-root.ts';
 import { Core } from './core.ts';
 import { VM_NAMES } from './vm.ts';
@@ -13,8 +14,8 @@ describe.each(VM_NAMES)('locked encodings on %s', async (vm) => {
   afterAll(() => core.close());
 
   test.each(entries)('%s', async (_, text) => {
-    const { kind, document, fields = {}, encoding, fingerprint, identity } = JSON.parse(text);
-    const bytes = Buffer.from(JSON.stringify(document));
+    const { kind, fields = {}, encoding, fingerprint, identity } = JSON.parse(text);
+    const bytes = Json.parse(text).get('document').raw();
     const admitted = await (kind === 'flow' ? core.admitFlow(bytes, fields) : core.admitTerm(bytes, fields));
     expect(admitted).toMatchObject({ ok: true, encoding, fingerprint, identity });
   });

@@ -8,12 +8,13 @@ const ECHO = `
     const text = Buffer.from(line).toString();
     if (text === 'exit') process.exit(3);
     if (text === 'throw') throw new Error('trap');
+    while (text === 'spin');
     parentPort.postMessage(line);
   });`;
 
 let worker: WorkerVm;
-const startEcho = () => {
-  worker = new WorkerVm('wasmoon', new URL(`data:text/javascript,${encodeURIComponent(ECHO)}`));
+const startEcho = (timeLimitMs = 30_000) => {
+  worker = new WorkerVm('wasmoon', timeLimitMs, new URL(`data:text/javascript,${encodeURIComponent(ECHO)}`));
 };
 const send = (text, caller = '') => worker.handle(Buffer.from(text), caller).then(String);
 afterEach(() => worker?.close());
@@ -25,6 +26,13 @@ test.each([
   startEcho();
   const [failed, next] = [send(text), send('next')];
   await expect(failed).rejects.toThrow(message);
+  expect(await next).toBe('next');
+});
+
+test('a job past the time limit fails, and a new worker takes the queue', async () => {
+  startEcho(2000);
+  const [stuck, next] = [send('spin'), send('next')];
+  await expect(stuck).rejects.toThrow('too costly to admit');
   expect(await next).toBe('next');
 });
 
@@ -48,7 +56,7 @@ test('closing fails what is running and what is waiting', async () => {
 test('the process waits for a busy worker and exits past an idle one', () => {
   const script = `
     import { WorkerVm } from '${new URL('./worker-vm.ts', import.meta.url)}';
-    const worker = new WorkerVm('wasmoon');
+    const worker = new WorkerVm('wasmoon', 60_000);
     for (const _ of [1, 2]) console.log(JSON.parse(await worker.handle(Buffer.from('{"op":"hello"}'), '')).protocol);`;
   const flags = ['--import', 'tsx', '--input-type=module', '--eval', script];
   expect(execFileSync(process.execPath, flags, { encoding: 'utf8', timeout: 30_000 })).toBe('1\n1\n');

@@ -15,6 +15,15 @@ export class AdmissionBusy extends Error {
   }
 }
 
+/** A job held the worker past its time limit. */
+export class TooCostly extends Error {
+  override readonly name = 'TooCostly';
+
+  constructor(limitMs: number) {
+    super(`the document is too costly to admit: checking it took more than ${limitMs} ms`);
+  }
+}
+
 interface Job {
   line: Uint8Array;
   resolve(reply: Buffer): void;
@@ -24,13 +33,16 @@ interface Job {
 /** A VM on a thread of its own, which starts on first use and keeps the process alive only while it has work. */
 export class WorkerVm {
   readonly #vm: VmName;
+  readonly #timeLimitMs: number;
   readonly #script: string | URL;
   readonly #queue = new FairQueue<Job>(QUEUE_LIMITS);
   #worker: Worker | undefined;
   #running: Job | undefined;
+  #timer: NodeJS.Timeout | undefined;
 
-  constructor(vm: VmName, script: string | URL = packageFile('dist', 'admission-worker.js')) {
+  constructor(vm: VmName, timeLimitMs: number, script: string | URL = packageFile('dist', 'admission-worker.js')) {
     this.#vm = vm;
+    this.#timeLimitMs = timeLimitMs;
     this.#script = script;
   }
 
@@ -43,31 +55,38 @@ export class WorkerVm {
 
   async close(): Promise<void> {
     const worker = this.#worker;
+    clearTimeout(this.#timer);
     for (let job = this.#running; job; job = this.#queue.take()) job.reject(new Error('The core is closed'));
     this.#worker = this.#running = undefined;
     await worker?.terminate();
   }
 
   #runNext(): void {
+    clearTimeout(this.#timer);
     this.#running = this.#queue.take();
     if (!this.#running) {
       this.#worker?.unref();
       return;
     }
     this.#worker ??= this.#start();
-    this.#worker.ref();
-    this.#worker.postMessage(this.#running.line);
+    const worker = this.#worker;
+    worker.ref();
+    worker.postMessage(this.#running.line);
+    this.#timer = setTimeout(() => this.#replace(worker, new TooCostly(this.#timeLimitMs)), this.#timeLimitMs);
+  }
+
+  #replace(worker: Worker, error: unknown): void {
+    if (this.#worker !== worker) return;
+    this.#worker = undefined;
+    void worker.terminate();
+    this.#running?.reject(error);
+    this.#runNext();
   }
 
   #start(): Worker {
     // Flags meant for the main script, such as --input-type, would break the worker.
     const worker = new Worker(this.#script, { workerData: this.#vm, execArgv: [] });
-    const replace = (error: unknown) => {
-      if (this.#worker !== worker) return;
-      this.#worker = undefined;
-      this.#running?.reject(error);
-      this.#runNext();
-    };
+    const replace = (error: unknown) => this.#replace(worker, error);
     return worker
       .on('message', (reply: Uint8Array) => {
         if (this.#worker !== worker) return;

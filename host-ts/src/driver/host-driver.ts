@@ -1,5 +1,7 @@
 /** The driver protocol on the production path: Lua admission, TypeScript evaluation and scheduling. */
 import type { Core } from '../core/core.ts';
+import { sizeFault } from '../core/document-size.ts';
+import { TooCostly } from '../core/worker-vm.ts';
 import { Failure } from '../errors.ts';
 import { JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
@@ -17,23 +19,45 @@ const HELLO = {
   ops: ['hello', 'describe', 'term', 'flow', ...EVALUATIONS.keys()].sort(),
 };
 
+/** For each operation that hands its line to the core as it is: the member with the document, and its error code. */
+const DOCUMENTS = new Map([
+  ['term', { member: 'term', code: 'invalid_policy' }],
+  ['flow', { member: 'flow', code: 'invalid_flow' }],
+  ['data', { member: 'node', code: 'invalid_flow' }],
+]);
+
 export async function handleOnHost(core: Core, line: Buffer): Promise<Buffer> {
   try {
-    const json = Json.parse(line);
-    const op = json.get('op')?.string() ?? '';
-    if (op === 'hello') return write({ ok: true, ...HELLO });
-    const evaluate = EVALUATIONS.get(op);
-    // Admission exists only in the core, which also refuses an operation that nobody has.
-    return evaluate
-      ? write({ ok: true, ...(await evaluate(new DriverRequest(core, json))) })
-      : await core.request(line);
+    return await answer(core, Json.parse(line));
   } catch (error) {
     if (error instanceof Refused) return write({ ok: false, error: error.error });
     // The core can tell whether the fault lies in a document or in the line.
-    if (error instanceof JsonError) return core.request(line);
-    return write({
-      ok: false,
-      error: { code: error instanceof Failure ? error.code : 'internal', message: (error as Error).message },
-    });
+    if (error instanceof JsonError && !sizeFault(line)) return core.request(line).catch(failure);
+    return failure(error as Error);
+  }
+}
+
+function failure(error: Error): Buffer {
+  const isLineAtFault = error instanceof JsonError || error instanceof TooCostly;
+  const code = error instanceof Failure ? error.code : isLineAtFault ? 'bad_request' : 'internal';
+  return write({ ok: false, error: { code, message: error.message } });
+}
+
+async function answer(core: Core, json: Json): Promise<Buffer> {
+  const op = json.get('op')?.string() ?? '';
+  if (op === 'hello') return write({ ok: true, ...HELLO });
+  const request = new DriverRequest(core, json);
+  const { member, code = 'bad_request' } = DOCUMENTS.get(op) ?? {};
+  const tooLarge = member && sizeFault(request.document(member));
+  if (tooLarge) throw new Refused({ code, message: tooLarge, path: '' });
+  const evaluate = EVALUATIONS.get(op);
+  try {
+    // Admission exists only in the core, which also refuses an operation that nobody has.
+    if (!evaluate) return await core.request(json.bytes);
+    const [fault] = request.member('fields') ? await core.fieldFaults(request.fields) : [];
+    if (fault) throw new Refused({ code: 'bad_request', ...fault });
+    return write({ ok: true, ...(await evaluate(request)) });
+  } catch (error) {
+    throw error instanceof TooCostly ? new Refused({ code, message: error.message, path: '' }) : error;
   }
 }

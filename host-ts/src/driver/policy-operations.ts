@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { toJson } from '../json/write.ts';
 import { compileFailPlan, compilePolicy, compilePredicate, compileTransform } from '../policy/compile.ts';
 import type { Candidate, PolicyContext } from '../policy/types.ts';
-import type { DriverRequest } from './request.ts';
+import { type DriverRequest, Refused } from './request.ts';
 
 const object = z.looseObject({});
 const context = z
@@ -32,11 +32,15 @@ export async function transform(request: DriverRequest) {
   const before = request.read('request', object);
   const candidate = (request.read('candidate', object.optional()) ?? {}) as Candidate;
   const ctx = contextOf(request);
-  const after = compileTransform((await request.term('term', 'Xform')).term, request.fields).apply(
-    before,
-    candidate,
-    ctx,
-  );
+  const xform = compileTransform((await request.term('term', 'Xform')).term, request.fields);
+  let after: ReturnType<typeof xform.apply>;
+  try {
+    after = xform.apply(before, candidate, ctx);
+  } catch (error) {
+    // The driver registers none, and one counts only when it is reached.
+    if (!xform.steps.some(({ op }) => op === 'custom')) throw error;
+    throw new Refused({ code: 'invalid_policy', message: (error as Error).message });
+  }
   const spans = request.member('request')?.members();
   const isUntouched = (name: string) => Object.hasOwn(before, name) && before[name] === after[name];
   return {

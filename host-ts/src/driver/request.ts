@@ -41,7 +41,7 @@ export class DriverRequest {
   constructor(core: Core, json: Json) {
     this.core = core;
     this.json = json;
-    // The core checks them with each document.
+    // The core checks them before any evaluation.
     this.fields = (this.member('fields')?.decode() ?? {}) as Fields;
   }
 

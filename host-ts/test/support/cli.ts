@@ -1,0 +1,51 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+import { packageFile } from '../../src/package-root.ts';
+
+/** The built CLI sees only `env`, so that no key of the developer's is ever used. */
+function start(args, { env = {}, cwd = packageFile(), input = '' } = {}) {
+  const child = spawn(process.execPath, [packageFile('host-ts', 'bin', 'flowir.js'), ...args], { env, cwd });
+  onTestFinished(() => void child.kill('SIGKILL'));
+  // A command that refuses its arguments exits without reading.
+  child.stdin.on('error', () => {}).end(input);
+  return { child, stderr: text(child.stderr), code: once(child, 'close').then(([code]) => code) };
+}
+
+/** Runs a command to its end. The options are `env`, `cwd` and `input`. */
+export async function runCli(args, options?) {
+  const { child, stderr, code } = start(args, options);
+  return { stdout: await text(child.stdout), stderr: await stderr, code: await code };
+}
+
+/** `flowir serve` on a free port, ended with the test. `stop` gives its exit code. */
+export async function serveCli(args = [], options?) {
+  const { child, stderr, code } = start(['serve', '--port', '0', ...args], options);
+  const stop = () => {
+    child.kill('SIGTERM');
+    return code;
+  };
+  for await (const line of createInterface({ input: child.stdout })) {
+    const url = line.match(/listening on (http[^\s"]+)/)?.[1];
+    if (!url) continue;
+    setImmediate(() => child.stdout.resume());
+    return { url, stop, stderr };
+  }
+  throw new Error(`flowir serve ended early: ${await stderr}`);
+}
+
+/** A folder that holds the given files until the test ends. Its path has a space and an accent. */
+export function folderWith(files) {
+  const folder = mkdtempSync(join(tmpdir(), 'flowir é '));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content);
+  }
+  return folder;
+}
