@@ -96,3 +96,11 @@ test('numbers in a YAML input keep their spelling, and an ambiguous one is refus
   expect(read('id: 9007199254740993\n2: [1.50]')).toBe('{"id":9007199254740993,"2":[1.50]}');
   expect(() => read('zip: 01234')).toThrow('in.yaml:1:6: write 01234 as a JSON number');
 });
+
+test.each([
+  ['\n', '\r', /^c.yaml:1:11: .*lone CR/],
+  ['    family', '\tfamily', /^c.yaml:6:1: .*tab/],
+  ['family: small', 'family:\u00a0small', /^c.yaml:6:12: .*no-break space/],
+])('%j typed as %j is named as the cause', async (right, wrong, fault) => {
+  expect(await faultsOf(SAMPLE.replaceAll(right, wrong))).toContainEqual(expect.stringMatching(fault));
+});

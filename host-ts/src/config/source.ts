@@ -8,6 +8,13 @@ import { SourceError } from './source-error.ts';
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
+/** What breaks YAML but cannot be seen in an editor. */
+const UNSEEN_CAUSES: [RegExp, string][] = [
+  [/\r(?!\n)/, 'this line ends in a lone CR; save the file with LF or CRLF line ends'],
+  [/^ *\t/m, 'this line is indented with a tab, and YAML needs spaces'],
+  [/\u00a0/, 'this is a no-break space, which YAML does not take for a space'],
+];
+
 /** A YAML or JSON file, which can say where a JSON Pointer leads. */
 export class Source {
   readonly name: string;
@@ -40,8 +47,14 @@ export class Source {
   /** Read as YAML, which takes JSON too. */
   value(mapAsMap = false): unknown {
     const { errors } = this.document;
-    if (errors.length > 0)
-      throw new SourceError(errors.map(({ pos, message }) => `${this.placeAt(pos[0])}: ${message}`));
+    if (errors.length > 0) {
+      const faults = errors.map(({ pos, message }) => `${this.placeAt(pos[0])}: ${message}`);
+      const hints = UNSEEN_CAUSES.flatMap(([pattern, cause]) => {
+        const offset = this.text.search(pattern);
+        return offset < 0 ? [] : [`${this.placeAt(offset)}: ${cause}`];
+      });
+      throw new SourceError([...faults, ...hints]);
+    }
     try {
       return this.document.toJS({ mapAsMap });
     } catch (error) {
