@@ -32,6 +32,8 @@ interface ErrorBody {
 
 function kindOf(status: number, text: string): ErrorCode {
   if (status === 402 || OUT_OF_CREDIT.test(text)) return 'payment_required';
+  // OpenRouter answers 403 to input that its moderation flags, which says nothing about our key.
+  if (status === 403 && FILTERED.test(text)) return 'content_filter';
   if (status === 401 || status === 403) return 'auth_error';
   if (status === 404) return 'model_unavailable';
   if (status === 408 || status === 504) return 'timeout';

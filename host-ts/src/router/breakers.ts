@@ -53,6 +53,8 @@ export function isProviderFault({ code, details }: Failure): boolean {
   switch (code) {
     case 'auth_error':
     case 'payment_required':
+      // Under these statuses the kind was read from words, which may be the caller's own, echoed.
+      return details.providerStatus !== 400 && details.providerStatus !== 422;
     case 'rate_limit':
     case 'model_unavailable':
     case 'server_error':

@@ -42,10 +42,14 @@ export class Catalog {
   findUnlisted(protocol: Protocol, family: string, provider?: string): OfferPool | undefined {
     if (family === '' || family.length > MAX_MODEL_NAME_LENGTH) return undefined;
     const key = keyOf(protocol, family, provider);
-    const pool = this.unlisted.get(key) ?? new OfferPool(this.makeUnlisted(protocol, family, provider));
+    const pool =
+      this.unlisted.get(key) ?? new OfferPool(this.makeUnlisted(protocol, family, provider).map(this.listedInstead));
     this.unlisted.set(key, pool);
     return pool.offers.length > 0 ? pool : undefined;
   }
+
+  /** A listed model that is called by its wire name keeps its family and prices, so the envelope still sees them. */
+  private readonly listedInstead = (made: Offer): Offer => this.offers.find(({ id }) => id === made.id) ?? made;
 }
 
 // A provider's name has no slash, so the keys cannot collide.

@@ -59,10 +59,10 @@ export function transformParameters(
 
   const after = transform.apply(before, candidate, context);
   const rewritten = new Map(params);
+  rewritten.delete(limitName === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens');
   for (const name of GENERATION_PARAMETERS) {
     if (after[name] === before[name]) continue;
     const isLimit = name === 'max_tokens' || name === 'max_completion_tokens';
-    if (isLimit) rewritten.delete(limitName === 'max_tokens' ? 'max_completion_tokens' : 'max_tokens');
     if (after[name] === undefined) rewritten.delete(isLimit ? limitName : name);
     else rewritten.set(isLimit ? limitName : name, toJson(after[name]));
   }

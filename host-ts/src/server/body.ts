@@ -2,6 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { Failure, invalidRequest, quote } from '../errors.ts';
 import { Json, type JsonType } from '../json/json.ts';
 
+// As deep as 1 MiB can nest, so that a flow, policy or input that is too deep is refused by its reader, which names it.
+const MAX_BODY_NESTING = 512 * 1024;
+
 export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const tooLarge = () => new Failure('request_too_large', `the request body is larger than ${limit} bytes`);
@@ -27,7 +30,8 @@ export class Body {
 
   constructor(bytes: Buffer) {
     // `curl -d @file` sends the byte-order mark that some editors save.
-    const json = Json.parse(bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes);
+    const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+    const json = Json.parse(text, MAX_BODY_NESTING);
     if (json.type !== 'object') throw new Failure('invalid_request', 'the request body must be a JSON object');
     this.members = json.members((key) => {
       throw new Failure('invalid_request', `the member ${quote(key)} appears twice`, { param: key.slice(0, 100) });
