@@ -92,3 +92,9 @@ export function textOf(message: Message | undefined): string {
   if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
   return content.map((part) => (part?.type === 'text' && typeof part.text === 'string' ? part.text : '')).join('');
 }
+
+/** A message's tool calls, less anything that is not one. */
+export function toolCallsOf(message: Message | undefined): ToolCall[] {
+  const calls = message?.tool_calls;
+  return Array.isArray(calls) ? calls.filter((call) => typeof call === 'object' && call !== null) : [];
+}

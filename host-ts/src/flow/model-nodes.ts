@@ -1,7 +1,6 @@
 import type { DecisionNode, LlmNode } from '../core/types.ts';
 import { Failure } from '../errors.ts';
 import type { Json } from '../json/json.ts';
-import { toJson } from '../json/write.ts';
 import { CallTrace } from '../router/trace.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
@@ -11,7 +10,7 @@ import { readJsonReply } from './json-reply.ts';
 import type { NodeRun } from './node-run.ts';
 import { assemblePrompt } from './prompt.ts';
 import { Questions } from './questions.ts';
-import { route } from './routing.ts';
+import { promptExcerpt, route } from './routing.ts';
 import { asJson, type Value } from './values.ts';
 
 export const DEFAULT_DECISION_TIMEOUT_MS = 7000;
@@ -35,7 +34,7 @@ export function runDecision(
   knownQuestions.set(node, questions);
   const ms = node.timeout_ms ?? DEFAULT_DECISION_TIMEOUT_MS;
   return within(ms, ms >= DEFAULT_DECISION_TIMEOUT_MS, context, async (cancellation) => {
-    const request = questions.about(toJson(inputs.length === 1 ? asJson(inputs[0] as Value) : inputs.map(asJson)));
+    const request = questions.aboutInputs(inputs.map(asJson));
     run.call = new CallTrace();
     const call = { node, policy: node.policy, cancellation, trace: run.call };
     return readAnswers(questions, await context.effects.decide(call, request));
@@ -60,7 +59,8 @@ export function runLlm(
       policy = await within(routing.timeout_ms, false, { effects, clock, cancellation }, (limited) =>
         route(
           routing,
-          prompt,
+          // Reading a prompt joins its pieces for good, so the excerpt is taken from one that is then dropped.
+          promptExcerpt(assemblePrompt(node.template, inputs)),
           { node, policy: routing.policy, cancellation: limited, trace: outcome.call },
           effects,
           outcome,

@@ -1,4 +1,5 @@
 import { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import { nodeFailed } from './values.ts';
 
@@ -29,16 +30,25 @@ export class Questions {
     }
   }
 
+  /** The state is the one input, or an array of them, which is not built if it cannot fit. */
+  aboutInputs(inputs: readonly Json[]): DecisionRequest {
+    if (inputs.length === 1) return this.about(inputs[0] as Json);
+    if (inputs.reduce((sum, { size }) => sum + size, 0) > this.roomForState) throw tooLarge();
+    return this.about(toJson(inputs));
+  }
+
   /** Fails unless a provider may be asked about this state. */
   about(state: Json): DecisionRequest {
     if (state.type !== 'string' && state.type !== 'object' && state.type !== 'array') {
       throw nodeFailed(`the state must be a string, object or array, not ${state.type}`);
     }
-    if (state.size > this.roomForState || escapedSize(state) > this.roomForState) {
-      throw nodeFailed(`the state and the questions take more than ${MAX_DECISION_BYTES} bytes`);
-    }
+    if (state.size > this.roomForState || escapedSize(state) > this.roomForState) throw tooLarge();
     return { state, questions: this.json };
   }
+}
+
+function tooLarge() {
+  return nodeFailed(`the state and the questions take more than ${MAX_DECISION_BYTES} bytes`);
 }
 
 /** The size that a value has with each non-ASCII character written as `\u` escapes. */

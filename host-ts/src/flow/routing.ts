@@ -74,6 +74,11 @@ function fittedRequest(questions: Questions, prompt: string, turns: readonly Tur
   }
 }
 
+/** All that routing reads of a prompt, as a copy: a slice would keep the whole in memory. */
+export function promptExcerpt(prompt: string): string {
+  return structuredClone(excerpt(prompt, PROMPT_LENGTH));
+}
+
 /** The start and the end of a long text. */
 export function excerpt(text: string, length: number): string {
   const half = Math.ceil(length / 2);

@@ -52,6 +52,9 @@ export class FlowRun {
   private readonly ready = [0];
   private readonly input: Value;
   private inFlight = 0;
+  /** Counted across wake-ups, since nodes that fail without a call follow each other with no pause. */
+  private busyMs = 0;
+  private paused = false;
   private fault: unknown;
   private onIdle: () => void = () => {};
 
@@ -90,19 +93,28 @@ export class FlowRun {
 
   private startReadyNodes(): void {
     const { clock, cancellation } = this.options;
-    const sliceEnd = clock.now() + SLICE_MS;
-    while (this.ready.length > 0) {
+    while (this.ready.length > 0 && !this.paused) {
       this.fault ??= cancellation.reason;
       if (this.fault) break;
-      const now = clock.now();
-      if (now > sliceEnd) {
-        this.inFlight++;
-        clock.after(0, () => this.afterWait());
+      if (this.busyMs > SLICE_MS) {
+        this.pause();
         return;
       }
+      const now = clock.now();
       this.start(this.ready.shift() as number, now);
+      this.busyMs += clock.now() - now;
     }
     if (this.inFlight === 0) this.onIdle();
+  }
+
+  private pause(): void {
+    this.paused = true;
+    this.inFlight++;
+    this.options.clock.after(0, () => {
+      this.paused = false;
+      this.busyMs = 0;
+      this.afterWait();
+    });
   }
 
   private afterWait(): void {

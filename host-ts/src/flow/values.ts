@@ -10,7 +10,7 @@ export interface Text {
 
 /** What a model answered. */
 export interface Generation extends Text {
-  finishReason: string;
+  finishReason: string | null;
   /** The provider's whole reply; absent when it was streamed to the caller. */
   reply?: ChatReply;
 }
@@ -18,9 +18,15 @@ export interface Generation extends Text {
 /** A node's result: a typed value in its compact form, or text. */
 export type Value = Json | Text;
 
+// A long text may be read by every node, and many times by each.
+const knownStrings = new WeakMap<Text, Json>();
+
 /** How data and decision nodes read a result. */
 export function asJson(value: Value): Json {
-  return value instanceof Json ? value : toJson(value.text.toWellFormed());
+  if (value instanceof Json) return value;
+  const json = knownStrings.get(value) ?? toJson(value.text.toWellFormed());
+  knownStrings.set(value, json);
+  return json;
 }
 
 /** How a client sees a result. */

@@ -1,4 +1,4 @@
-import { type ChunkSink, textOf } from '../chat/reply.ts';
+import { type ChunkSink, textOf, toolCallsOf } from '../chat/reply.ts';
 import { type ChatRequest, messageText } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
 import type { Effects, NodeCall, Turn } from '../flow/effects.ts';
@@ -10,6 +10,7 @@ import type { Catalog } from '../router/catalog.ts';
 import type { CallSite, ModelCalls } from './model-calls.ts';
 import { NodeRequests } from './node-request.ts';
 import type { Program } from './programs.ts';
+import { SendWindow } from './send-window.ts';
 
 const JSON_CAPABLE: Predicate = [
   {
@@ -33,6 +34,7 @@ export class FlowEffects implements Effects {
   private readonly flow: FlowCall;
   private readonly calls: ModelCalls;
   private readonly catalog: Catalog;
+  private readonly window = new SendWindow();
 
   constructor(flow: FlowCall, calls: ModelCalls, catalog: Catalog) {
     this.flow = flow;
@@ -47,13 +49,15 @@ export class FlowEffects implements Effects {
     if (node.output_format === 'json') site.policy = site.policy.within(JSON_CAPABLE);
     // What has been streamed can be neither checked nor taken back.
     const sink = feedsOutput && !node.output_format && !node.on_error ? this.flow.sink : undefined;
-    const request = this.requests.build(node, prompt, feedsOutput);
-    const reply = await this.calls.chat(site, request, this.requests.sendsImage(node), sink);
+    const { requests } = this;
+    const reply = await this.window.within(requests.weigh(node, prompt), call.cancellation, () =>
+      this.calls.chat(site, requests.build(node, prompt, feedsOutput), requests.sendsImage(node), sink),
+    );
     const choice = reply?.completion.choices?.[0];
     return {
       text: textOf(choice?.message),
-      toolCalls: choice?.message?.tool_calls ?? undefined,
-      finishReason: choice?.finish_reason ?? 'stop',
+      toolCalls: toolCallsOf(choice?.message),
+      finishReason: choice?.finish_reason ?? null,
       reply,
     };
   }

@@ -1,12 +1,10 @@
 import { type ChatRequest, hasImage, isInstruction, lastUserText, messageText } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
-import { nodeFailed } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 
-/** Templates can multiply an input, so the prompts of one run are bounded together too. */
-export const MAX_PROMPT_LENGTH_OF_RUN = 128 * 1024 * 1024;
-
+// About what listing one message or parameter takes in memory, beside its text.
+const ENTRY_BYTES = 200;
 const TOOL_PARAMS = ['tools', 'tool_choice', 'parallel_tool_calls', 'functions', 'function_call'];
 const FINAL_PARAMS = ['tool_choice', 'function_call', 'response_format', 'stop'];
 const JSON_OBJECT = toJson({ type: 'json_object' });
@@ -17,7 +15,8 @@ export class NodeRequests {
   readonly lastUserText: string | undefined;
   private readonly request: ChatRequest;
   private readonly leadingInstructions: number;
-  private promptLength = 0;
+  private readonly messageBytes: number;
+  private readonly paramBytes: number;
   private knownImage: boolean | undefined;
   private knownJsonWord: boolean | undefined;
 
@@ -27,6 +26,13 @@ export class NodeRequests {
     this.request = request;
     this.leadingInstructions = firstTurn < 0 ? messages.length : firstTurn;
     this.lastUserText = lastUserText(messages);
+    this.messageBytes = messages.reduce((sum, { size }) => sum + size + ENTRY_BYTES, 0);
+    this.paramBytes = [...request.params].reduce((sum, [name, { size }]) => sum + name.length + size + ENTRY_BYTES, 0);
+  }
+
+  /** Roughly the memory that a node's request will take. */
+  weigh(node: LlmNode, prompt: string): number {
+    return this.paramBytes + (node.context === 'inputs' ? prompt.length : Math.max(this.messageBytes, prompt.length));
   }
 
   build(node: LlmNode, prompt: string, feedsOutput: boolean): ChatRequest {
@@ -42,13 +48,7 @@ export class NodeRequests {
   private messages(node: LlmNode, prompt: string): Json[] {
     const alone = node.context === 'inputs';
     const messages = alone ? [] : [...this.request.messages];
-    if (alone || prompt !== this.lastUserText) {
-      this.promptLength += prompt.length;
-      if (this.promptLength > MAX_PROMPT_LENGTH_OF_RUN) {
-        throw nodeFailed(`the prompts of this run take more than ${MAX_PROMPT_LENGTH_OF_RUN} characters`);
-      }
-      messages.push(toJson({ role: 'user', content: prompt }));
-    }
+    if (alone || prompt !== this.lastUserText) messages.push(toJson({ role: 'user', content: prompt }));
     let { system } = node;
     // OpenAI refuses JSON mode unless some message has the word.
     if (
