@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ERROR_STATUS } from './errors.ts';
+import { ERROR_STATUS, nearestName } from './errors.ts';
 
 test('the manual lists exactly the error codes, each with its status', () => {
   const rows = [...readFileSync('docs/http.md', 'utf8').matchAll(/^\| (\d{3}) \| ([^|]+) \|/gm)];
@@ -8,4 +8,8 @@ test('the manual lists exactly the error codes, each with its status', () => {
     [...codes.matchAll(/`(\w+)`/g)].map(([, code]) => [code, Number(status)]),
   );
   expect(Object.fromEntries(listed)).toEqual(ERROR_STATUS);
+});
+
+test('the nearest name ignores case', () => {
+  expect(nearestName('MAIN', ['judge', 'main'])).toBe('main');
 });

@@ -73,6 +73,8 @@ export function quote(text: string): string {
 
 export function nearestName(name: string, known: readonly string[]): string | undefined {
   if (known.length === 0 || name.length > 200) return undefined;
+  const sameButForCase = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());
+  if (sameButForCase !== undefined) return sameButForCase;
   const nearest = closest(name, known);
   return distance(name, nearest) <= Math.max(2, name.length / 2) ? nearest : undefined;
 }

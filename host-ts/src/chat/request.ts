@@ -1,4 +1,5 @@
-import type { Json } from '../json/json.ts';
+import { invalidRequest } from '../errors.ts';
+import { type Json, MAX_CHILDREN } from '../json/json.ts';
 
 /** The one internal request. Its shape is that of Chat Completions, and its values are spans of what the caller sent. */
 export interface ChatRequest {
@@ -38,12 +39,13 @@ export function lastUserText(messages: readonly Json[]): string | undefined {
 }
 
 export function hasImage(messages: readonly Json[]): boolean {
-  return messages.some((message) =>
-    message
-      .get('content')
-      ?.items()
-      .some((part) => part.get('type')?.is('image_url')),
-  );
+  let parts = 0;
+  return messages.some((message) => {
+    const content = message.get('content')?.items() ?? [];
+    parts += content.length;
+    if (parts > MAX_CHILDREN) throw invalidRequest('messages', `hold more than ${MAX_CHILDREN} content parts`);
+    return content.some((part) => part.get('type')?.is('image_url'));
+  });
 }
 
 /** The capabilities that an offer needs to serve these parameters, with or without an image among the messages. */
