@@ -1,11 +1,16 @@
 -- The reference scheduler: one node at a time, in canonical order, with model calls as effects.
+-- It keeps virtual time, so its outcome is that of a host that runs them side by side.
 local data = require("flowir.eval.data")
 local decision = require("flowir.eval.decision")
 local json = require("flowir.json.value")
 local llm = require("flowir.eval.llm")
 local quote = require("flowir.admit.faults").quote
 local result = require("flowir.eval.result")
+local route = require("flowir.eval.routing")
+local schedule = require("flowir.eval.schedule")
 local typed = require("flowir.json.typed")
+
+local DEADLINE_MS, TYPED_BUDGET_MS, DECISION_TIMEOUT_MS = 600000, 40000, 7000
 
 ---@class Reply
 ---@field text? string
@@ -13,28 +18,50 @@ local typed = require("flowir.json.typed")
 ---@field tool_calls? ToolCall[]
 ---@field answers? string JSON text
 ---@field error? string an error kind
+---@field latency_ms? number 0 by default
+---@field cost_usd? number|false 0 by default; false when unknown
 
 ---@class Effects
----@field call fun(node: Node, request: string): Reply the request is a prompt, or a decision's state as JSON text
+---@field call fun(node: Node, request: string, choice: string?): Reply the request is a prompt, or a decision's state
+---as JSON text; the choice is that of the node's routing
+---@field route? fun(node: Node, state: string, questions: JsonObject): Reply without it, routing takes its fallback
+---@field scripted? boolean calls are free, so after a failure those that would have been in flight are still made
 
----@alias Status "ok"|"skipped"|"fallback"
+---@class Given
+---@field input? string a typed value as JSON text
+---@field text? string or else the user's text
+---@field history? Turn[] the conversation, for routing
+---@field deadline_ms? number the operator's
+
+---@alias Status "ok"|"skipped"|"fallback"|"failed"
 
 ---@class Run
 ---@field input Result
 ---@field effects Effects
----@field statuses table<Node, Status>
+---@field history Turn[]
+---@field deadline Limit
+---@field steps table<Node, Step>
 
----@class Outcome
+---@class Outcome: Trace
 ---@field output string what a client gets as message content
 ---@field tool_calls? ToolCall[]
----@field nodes { label: string, status: Status }[] all but input and output, in canonical order
 
-local function model_evaluator(model)
+local function model_evaluator(model, default_timeout_ms)
   return function(node, inputs, run)
+    local step = run.steps[node]
+    local limit = schedule.limit(run.deadline, step, node.options.timeout_ms or default_timeout_ms)
+    local failure = schedule.overdue(step, limit)
+    if failure then return nil, failure end
     local request, problem = model.request(node, inputs)
     if not request then return nil, { reason = "node_failed", message = problem } end
-    local reply = run.effects.call(node, request)
-    if reply.error then return nil, { reason = reply.error, message = "the call met " .. quote(reply.error) } end
+    if node.options.routing then
+      step.route = route(step, request, limit, run)
+      step.routed, failure = step.finish, schedule.overdue(step, limit)
+      if failure then return nil, failure end
+    end
+    local reply = run.effects.call(node, request, step.route and step.route.choice)
+    failure = schedule.await(step, reply, limit)
+    if failure then return nil, failure end
     local accepted, objection = model.accept(node, reply)
     if not accepted then return nil, { reason = "bad_response", message = objection } end
     return accepted
@@ -42,7 +69,7 @@ local function model_evaluator(model)
 end
 
 ---@type table<string, fun(node: Node, inputs: Result[], run: Run): Result?, { reason: string, message: string }?>
-local evaluators = { llm = model_evaluator(llm), decision = model_evaluator(decision) }
+local evaluators = { llm = model_evaluator(llm), decision = model_evaluator(decision, DECISION_TIMEOUT_MS) }
 
 function evaluators.input(_, _, run) return run.input end
 function evaluators.output(_, inputs) return inputs[1] end
@@ -50,7 +77,7 @@ function evaluators.output(_, inputs) return inputs[1] end
 function evaluators.data(node, inputs, run)
   local values, judge = result.values(inputs), node.inputs[2]
   -- A decision that did not answer passed its input on, and data is never read as a verdict.
-  if node.options.operation == "select" and judge.kind == "decision" and run.statuses[judge] ~= "ok" then
+  if node.options.operation == "select" and judge.kind == "decision" and run.steps[judge].status ~= "ok" then
     values[2] = json.object()
   end
   local value, failure = data.apply(node, values)
@@ -62,8 +89,8 @@ local function evaluate(node, inputs, run)
   if node.options.skip_empty and result.is_empty(inputs[1]) then return inputs[1], "skipped" end
   local outcome, failure = evaluators[node.kind](node, inputs, run)
   if outcome then return outcome, "ok" end
-  if node.options.on_error == "input" then return inputs[1], "fallback" end
-  return nil, nil, failure
+  if node.options.on_error == "input" then return inputs[1], "fallback", failure end
+  return nil, "failed", failure
 end
 
 local function read_input(given)
@@ -75,28 +102,48 @@ local function read_input(given)
   return nil, { code = "invalid_json", message = "the input must be an object, array or string", path = "" }
 end
 
+---@return Step? step nil when an input has no result
+local function take_step(node, run)
+  local sources, inputs = {}, {}
+  for i, source in ipairs(node.inputs) do
+    sources[i] = run.steps[source]
+    inputs[i] = sources[i] and sources[i].result
+    if not inputs[i] then return nil end
+  end
+  local step = schedule.begin(node, sources)
+  run.steps[node] = step
+  step.result, step.status, step.failure = evaluate(node, inputs, run)
+  return step
+end
+
 ---@param flow AdmittedFlow
----@param given { input?: string, text?: string } a typed value as JSON text, or else the user's text
+---@param given Given
 ---@param effects Effects
 ---@return Outcome?
 ---@return Failure?
+---@return Trace? trace of a run that a node failed
 return function(flow, given, effects)
   local input, refusal = read_input(given)
   if not input then return nil, refusal end
-  local run, results, trace = { input = input, effects = effects, statuses = {} }, {}, {}
+  local deadline = { ms = given.deadline_ms or DEADLINE_MS, reason = "flow_deadline" }
+  if flow.typed or given.input then deadline.ms = math.min(deadline.ms, TYPED_BUDGET_MS) end
+  local run = { input = input, effects = effects, history = given.history or {}, deadline = deadline, steps = {} }
+  local steps, failed = {}, nil
   for _, node in ipairs(flow.nodes) do
-    local inputs = {}
-    for i, source in ipairs(node.inputs) do inputs[i] = results[source] end
-    local outcome, status, failure = evaluate(node, inputs, run)
-    if failure then
-      local message = "node " .. quote(node.label) .. " failed: " .. failure.message
-      return nil, { code = "node_failed", node = node.label, reason = failure.reason, message = message }
-    end
-    results[node], run.statuses[node] = outcome, status
-    if node.kind ~= "input" and node.kind ~= "output" then
-      trace[#trace + 1] = { label = node.label, status = status }
+    local step = take_step(node, run)
+    steps[#steps + 1] = step
+    if step and step.failure and not step.result then
+      if not failed or schedule.before(step.finish, failed.finish) then failed = step end
+      if not effects.scripted then break end
     end
   end
-  local last = results[flow.nodes[#flow.nodes]]
-  return { output = result.content(last), tool_calls = last.tool_calls, nodes = trace }
+  local last = failed or steps[#steps]
+  local trace = schedule.trace(steps, last.finish)
+  if failed then
+    local label, failure = failed.node.label, failed.failure
+    local message = "node " .. quote(label) .. " failed: " .. failure.message
+    return nil, { code = "node_failed", node = label, reason = failure.reason, message = message }, trace
+  end
+  trace.output, trace.tool_calls = result.content(last.result), last.result.tool_calls
+  return trace
 end

@@ -8,6 +8,7 @@ local json = require("flowir.json.value")
 local number = require("flowir.portable.number")
 local policy = require("flowir.eval.policy")
 local run = require("flowir.eval.run")
+local script = require("flowir.protocol.script")
 local transform = require("flowir.eval.transform")
 
 local ANY, STRING = { type = "any" }, { type = "string" }
@@ -19,7 +20,16 @@ end
 
 local CTX = object({ request = object(), state = object(), seed = { type = "number" } })
 local TOOL_CALL = object({ ["function"] = object({ name = STRING, arguments = STRING }, { "name" }) }, { "function" })
-local REPLY = object({ text = STRING, finish_reason = STRING, tool_calls = array(TOOL_CALL), answers = STRING })
+local LATENCY, COST = { type = "integer", min = 0, max = 1e9 }, { type = "number", min = 0, max = 1e9 }
+local REPLY = object({
+  text = STRING,
+  finish_reason = STRING,
+  tool_calls = array(TOOL_CALL),
+  answers = STRING,
+  latency_ms = LATENCY,
+  cost_usd = COST,
+  routing = object({ answers = STRING, latency_ms = LATENCY, cost_usd = COST }),
+})
 
 ---@type table<string, ProtocolOperation>
 local operations = {}
@@ -75,40 +85,25 @@ operations.data = {
   end,
 }
 
----@return Reply
-local function scripted_reply(script)
-  local given = json.given
-  local kind = script == nil or given(script, "error")
-  if kind then return { error = type(kind) == "string" and kind or "unknown" } end
-  local tool_calls = {}
-  for i, call in ipairs(given(script, "tool_calls") or {}) do
-    local proposed = given(call, "function")
-    tool_calls[i] = { name = given(proposed, "name"), arguments = given(proposed, "arguments") or "" }
-  end
-  return {
-    text = given(script, "text"),
-    finish_reason = given(script, "finish_reason"),
-    answers = given(script, "answers"),
-    tool_calls = tool_calls,
-  }
-end
-
 operations.run = {
   documents = { flow = "invalid_flow", input = "invalid_json" },
-  optional = { input = STRING, text = STRING, replies = { type = "map", items = REPLY } },
+  optional = {
+    input = STRING,
+    text = STRING,
+    replies = { type = "map", items = REPLY },
+    deadline_ms = { type = "integer", min = 1, max = 1e9 },
+    history = array(object({ role = STRING, text = STRING }, { "role", "text" })),
+  },
   answer = function(request, fields)
     local flow, refusal = admit_flow(request.flow, fields, request.input ~= nil)
     if not flow then return nil, refusal end
     local calls, nodes = json.object(), json.object()
-    local outcome, failure = run(flow, request, {
-      call = function(node, sent)
-        json.set(calls, node.label, sent)
-        return scripted_reply(json.get(request.replies, node.label))
-      end,
-    })
-    if not outcome then return nil, failure end
+    local outcome, failure, trace = run(flow, script.given(request), script.effects(request.replies, calls))
+    if not outcome then return nil, failure, trace and script.report(trace) end
     for _, step in ipairs(outcome.nodes) do json.set(nodes, step.label, step.status) end
-    return { output = outcome.output, nodes = nodes, calls = calls }
+    local reply = script.report(outcome)
+    reply.output, reply.nodes, reply.calls = outcome.output, nodes, calls
+    return reply
   end,
 }
 

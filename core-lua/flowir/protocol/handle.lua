@@ -13,7 +13,8 @@ local write = require("flowir.json.write")
 ---@field documents? table<string, string> the members that hold documents, and the code that refuses each
 ---@field required? table<string, Shape>
 ---@field optional? table<string, Shape>
----@field answer fun(request: table<string, Json>, fields: Fields): table?, Failure?
+---@field answer fun(request: table<string, Json>, fields: Fields): table?, Failure?, table? the last holds
+---members that stand beside the error
 
 ---@type table<string, ProtocolOperation>
 local operations = {}
@@ -66,8 +67,10 @@ local function answer(line)
 end
 
 local function reply_to(line)
-  local reply, failure = answer(line)
-  if not reply then return '{"ok":false,"error":' .. write(failure) .. "}" end
+  local reply, failure, beside = answer(line)
+  if not reply then
+    return '{"ok":false,"error":' .. write(failure) .. (beside and "," .. string.sub(write(beside), 2) or "}")
+  end
   return '{"ok":true,' .. string.sub(write(reply), 2)
 end
 

@@ -8,9 +8,10 @@ import { asContent } from '../flow/values.ts';
 import { checkTypedFlow, isFlowInput } from '../gateway/flow-io.ts';
 import { write } from '../json/write.ts';
 import { Cancellation } from '../time/cancellation.ts';
-import { systemClock } from '../time/clock.ts';
+import { VirtualClock } from '../time/virtual-clock.ts';
 import { accepted, type DriverRequest, Refused, typedInput } from './request.ts';
-import { repliesSchema, ScriptedEffects } from './scripted-effects.ts';
+import { runReport } from './run-report.ts';
+import { readScript, ScriptedEffects } from './scripted-effects.ts';
 
 export async function data(request: DriverRequest) {
   const texts = request.read('inputs', z.array(z.string()));
@@ -24,28 +25,35 @@ export async function data(request: DriverRequest) {
 export async function run(request: DriverRequest) {
   const inputText = request.read('input', z.string().optional());
   const text = request.read('text', z.string().optional()) ?? '';
-  const effects = new ScriptedEffects(request.read('replies', repliesSchema));
+  const script = readScript(request);
   const { plan } = accepted(await request.core.admitFlow(request.document('flow'), request.fields));
   if (inputText !== undefined) checkTypedFlow(plan, request.member('flow'));
   const input = inputText === undefined ? undefined : typedInput(inputText);
   if (input && !isFlowInput(input))
     throw new Refused({ code: 'invalid_json', message: 'the input must be an object, array or string' });
 
+  const clock = new VirtualClock();
+  const effects = new ScriptedEffects(script, plan, clock);
   const flow = new FlowRun(plan, input ?? { text }, {
     effects,
-    clock: systemClock,
+    clock,
     cancellation: new Cancellation(),
-    deadlineMs: 600_000,
+    deadlineMs: script.deadlineMs,
   });
+  const report = () => runReport(flow, effects.routingStates, clock.now());
   try {
-    const output = asContent(await flow.run());
+    const output = asContent(await clock.run(flow.run()));
     return {
       output,
       nodes: new Map(flow.nodes.slice(1, -1).map(({ node, status }) => [node.label, status])),
       calls: effects.calls,
+      ...report(),
     };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    throw new Refused({ code: 'node_failed', message: error.message, node: error.details.node, reason: error.code });
+    throw new Refused(
+      { code: 'node_failed', message: error.message, node: error.details.node, reason: error.code },
+      report(),
+    );
   }
 }

@@ -30,7 +30,7 @@ export async function handleOnHost(core: Core, line: Buffer): Promise<Buffer> {
   try {
     return await answer(core, Json.parse(line));
   } catch (error) {
-    if (error instanceof Refused) return write({ ok: false, error: error.error });
+    if (error instanceof Refused) return write({ ok: false, error: error.error, ...error.beside });
     // The core can tell whether the fault lies in a document or in the line.
     if (error instanceof JsonError && !sizeFault(line)) return core.request(line).catch(failure);
     return failure(error as Error);

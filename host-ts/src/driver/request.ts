@@ -10,10 +10,13 @@ const ABSENT = Buffer.from('null');
 /** Ends a request with `{"ok": false}` and this error. */
 export class Refused extends Error {
   readonly error: object;
+  /** Members of the reply that stand beside the error. */
+  readonly beside: object;
 
-  constructor(error: { code: string; message: string; path?: string; node?: string; reason?: string }) {
+  constructor(error: { code: string; message: string; path?: string; node?: string; reason?: string }, beside = {}) {
     super(error.message);
     this.error = error;
+    this.beside = beside;
   }
 }
 

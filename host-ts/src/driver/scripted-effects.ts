@@ -1,41 +1,72 @@
 import { z } from 'zod';
-import type { LlmNode } from '../core/types.ts';
+import type { FlowPlan, LlmNode } from '../core/types.ts';
 import { type ErrorCode, Failure } from '../errors.ts';
 import type { Effects, NodeCall, Turn } from '../flow/effects.ts';
 import { type Generation, rejectedReply } from '../flow/values.ts';
 import { JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
 import type { DecisionRequest } from '../providers/types.ts';
+import type { VirtualClock } from '../time/virtual-clock.ts';
+import type { DriverRequest } from './request.ts';
 
+const amount = z.number().min(0).max(1e9);
 const toolCall = z.looseObject({ function: z.looseObject({ name: z.string(), arguments: z.string().optional() }) });
-const reply = z.looseObject({
+const routingReply = z.looseObject({
+  answers: z.string().nullish(),
+  latency_ms: amount.int().nullish(),
+  cost_usd: amount.nullish(),
+});
+const reply = routingReply.extend({
   text: z.string().nullish(),
   finish_reason: z.string().nullish(),
   tool_calls: z.array(toolCall).nullish(),
-  answers: z.string().nullish(),
+  routing: routingReply.nullish(),
 });
-export const repliesSchema = z.record(z.string(), reply).optional();
+const replies = z.record(z.string(), reply).optional();
+const history = z.array(z.looseObject({ role: z.string(), text: z.string() })).optional();
+const deadline = amount.int().min(1).optional();
 
-type Reply = z.output<typeof reply>;
+const DEFAULT_DEADLINE_MS = 600_000;
 
-/** Stands in for the providers with the `replies` of a `run` request. */
+/** The members of a `run` request that stand in for the providers, the caller and the operator. */
+export function readScript(request: DriverRequest) {
+  return {
+    replies: new Map(Object.entries(request.read('replies', replies) ?? {})),
+    history: request.read('history', history) ?? [],
+    deadlineMs: request.read('deadline_ms', deadline) ?? DEFAULT_DEADLINE_MS,
+  };
+}
+
+type Script = ReturnType<typeof readScript>;
+
+/** Plays a script on a virtual clock. */
 export class ScriptedEffects implements Effects {
   /** What each node sent, by its label. */
   readonly calls = new Map<string, string>();
-  private readonly replies: ReadonlyMap<string, Reply>;
+  /** The state that each node's routing asked about. */
+  readonly routingStates = new Map<string, string>();
+  private readonly script: Script;
+  private readonly plan: FlowPlan;
+  private readonly clock: VirtualClock;
 
-  constructor(replies: z.output<typeof repliesSchema>) {
-    this.replies = new Map(Object.entries(replies ?? {}));
+  constructor(script: Script, plan: FlowPlan, clock: VirtualClock) {
+    this.script = script;
+    this.plan = plan;
+    this.clock = clock;
   }
 
-  async generate({ node }: NodeCall<LlmNode>, prompt: string): Promise<Generation> {
-    const { text, tool_calls: toolCalls, finish_reason: finishReason } = this.call(node.label, prompt);
+  async generate(call: NodeCall<LlmNode>, prompt: string): Promise<Generation> {
+    this.calls.set(call.node.label, prompt);
+    const scripted = await this.play(call, this.script.replies.get(call.node.label));
+    const { text, tool_calls: toolCalls, finish_reason: finishReason } = scripted;
     return { text: text ?? '', toolCalls: toolCalls ?? undefined, finishReason: finishReason ?? 'stop' };
   }
 
-  async decide({ node }: NodeCall, { state }: DecisionRequest): Promise<Json> {
-    if (node.kind !== 'decision') throw new Failure('unknown', 'routing has no scripted reply');
-    const { answers } = this.call(node.label, state.text());
+  async decide(call: NodeCall, { state }: DecisionRequest): Promise<Json> {
+    const { label, kind } = call.node;
+    const scripted = this.script.replies.get(label);
+    (kind === 'decision' ? this.calls : this.routingStates).set(label, state.text());
+    const { answers } = await this.play(call, kind === 'decision' ? scripted : scripted?.routing);
     try {
       return Json.parse(answers ?? '');
     } catch (error) {
@@ -43,17 +74,35 @@ export class ScriptedEffects implements Effects {
     }
   }
 
-  recentTurns(): Turn[] {
-    return [];
+  recentTurns(count: number): Turn[] {
+    return this.script.history.slice(-count);
   }
 
-  private call(label: string, sent: string): Reply {
-    this.calls.set(label, sent);
-    const scripted = this.replies.get(label);
+  private async play<Reply extends z.output<typeof routingReply>>(call: NodeCall, scripted?: Reply | null) {
+    const interruption = await this.wait(call, scripted?.latency_ms ?? 0);
+    const isUnknown = interruption || scripted?.cost_usd === null;
+    call.trace.bill.add(isUnknown ? null : (scripted?.cost_usd ?? 0), undefined);
+    if (interruption) throw interruption;
     if (scripted && (scripted.error ?? false) === false) return scripted;
     throw new Failure(
       typeof scripted?.error === 'string' ? (scripted.error as ErrorCode) : 'unknown',
       'the scripted call failed',
     );
+  }
+
+  /** Within an instant timeouts come first; then calls end, answered or cut short, in canonical order. */
+  private wait({ node, cancellation }: NodeCall, ms: number): Promise<Failure | undefined> {
+    const rank = 1 + this.plan.nodes.indexOf(node);
+    return new Promise((resolve) => {
+      const answer = () => {
+        stopListening();
+        resolve(undefined);
+      };
+      const stopTimer = this.clock.after(ms, answer, rank);
+      const stopListening = cancellation.onCancel((reason) => {
+        stopTimer();
+        this.clock.after(0, () => resolve(reason), rank);
+      });
+    });
   }
 }

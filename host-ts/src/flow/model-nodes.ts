@@ -24,17 +24,20 @@ export interface ModelContext {
 
 const knownQuestions = new WeakMap<DecisionNode, Questions>();
 
+// A node that can make no call throws at once, so that the scheduler starts no other call for a flow that is lost.
+
 export function runDecision(
   node: DecisionNode,
   inputs: readonly Value[],
   run: NodeRun,
   context: ModelContext,
 ): Promise<Json> {
+  if (context.cancellation.reason) throw context.cancellation.reason;
   const questions = knownQuestions.get(node) ?? new Questions(node.questions);
   knownQuestions.set(node, questions);
+  const request = questions.aboutInputs(inputs.map(asJson));
   const ms = node.timeout_ms ?? DEFAULT_DECISION_TIMEOUT_MS;
   return within(ms, ms >= DEFAULT_DECISION_TIMEOUT_MS, context, async (cancellation) => {
-    const request = questions.aboutInputs(inputs.map(asJson));
     run.call = new CallTrace();
     const call = { node, policy: node.policy, cancellation, trace: run.call };
     return readAnswers(questions, await context.effects.decide(call, request));
@@ -49,8 +52,9 @@ export function runLlm(
   feedsOutput: boolean,
 ): Promise<Value> {
   const { effects, clock } = context;
+  if (context.cancellation.reason) throw context.cancellation.reason;
+  const prompt = assemblePrompt(node.template, inputs);
   return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
-    const prompt = assemblePrompt(node.template, inputs);
     let { policy } = node;
     const { routing } = node;
     if (routing) {
@@ -80,7 +84,6 @@ async function within<Result>(
   { cancellation, clock }: ModelContext,
   work: (cancellation: Cancellation) => Promise<Result>,
 ): Promise<Result> {
-  if (cancellation.reason) throw cancellation.reason;
   if (ms === Infinity) return work(cancellation);
   const limited = cancellation.withTimeout(
     clock,

@@ -9,8 +9,8 @@ import type { Effects, NodeCall, Turn } from './effects.ts';
 import { escapedSize, Questions } from './questions.ts';
 
 const RECENT_TURNS = 6;
-const TURN_LENGTH = 1000;
-const PROMPT_LENGTH = 8000;
+const TURN_BYTES = 1000;
+const PROMPT_BYTES = 8000;
 
 export interface RoutingOutcome {
   call: CallTrace;
@@ -65,9 +65,9 @@ function questionsOf(routing: Routing): Questions {
 /** Halves the excerpts until they fit beside the question. */
 function fittedRequest(questions: Questions, prompt: string, turns: readonly Turn[]): DecisionRequest {
   for (let divisor = 1; ; divisor *= 2) {
-    const conversation = turns.map(({ role, text }) => ({ role, text: excerpt(text, TURN_LENGTH / divisor) }));
+    const conversation = turns.map(({ role, text }) => ({ role, text: excerpt(text, TURN_BYTES / divisor) }));
     const state = toJson({
-      prompt: excerpt(prompt, PROMPT_LENGTH / divisor),
+      prompt: excerpt(prompt, PROMPT_BYTES / divisor),
       conversation: turns.length > 0 ? conversation : undefined,
     });
     if (divisor === 64 || escapedSize(state) <= questions.roomForState) return questions.about(state);
@@ -76,11 +76,22 @@ function fittedRequest(questions: Questions, prompt: string, turns: readonly Tur
 
 /** All that routing reads of a prompt, as a copy: a slice would keep the whole in memory. */
 export function promptExcerpt(prompt: string): string {
-  return structuredClone(excerpt(prompt, PROMPT_LENGTH));
+  return structuredClone(ends(prompt, PROMPT_BYTES));
 }
 
-/** The start and the end of a long text. */
-export function excerpt(text: string, length: number): string {
-  const half = Math.ceil(length / 2);
-  return (text.length <= length ? text : `${text.slice(0, half)} […] ${text.slice(-half)}`).toWellFormed();
+/** Drops a middle that no excerpt of `size` bytes can reach. */
+function ends(text: string, size: number): string {
+  return text.length > 2 * size ? text.slice(0, size) + text.slice(-size) : text;
+}
+
+/** The start and the end of a text of more than `size` bytes, in whole characters. */
+export function excerpt(text: string, size: number): string {
+  const bytes = Buffer.from(ends(text, size));
+  if (bytes.length <= size) return bytes.toString();
+  const continuesCharacter = (at: number) => ((bytes[at] ?? 0) & 0xc0) === 0x80;
+  let headEnd = Math.ceil(size / 2);
+  let tailStart = bytes.length - headEnd;
+  while (continuesCharacter(headEnd)) headEnd--;
+  while (continuesCharacter(tailStart)) tailStart++;
+  return `${bytes.toString('utf8', 0, headEnd)} […] ${bytes.toString('utf8', tailStart)}`;
 }

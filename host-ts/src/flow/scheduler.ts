@@ -189,6 +189,8 @@ export class FlowRun {
     for (const reader of this.readers[index] as number[]) {
       if (--(this.waitingFor[reader] as number) === 0) this.ready.push(reader);
     }
+    // Canonical order settles which of several ready nodes fails first, and which calls it prevents.
+    if (this.ready.length > 1) this.ready.sort((a, b) => a - b);
   }
 
   private fail(index: number, error: unknown, firstInput: Value | undefined): void {

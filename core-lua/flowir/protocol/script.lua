@@ -1,0 +1,71 @@
+-- The script of a `run` request as effects, and the run's trace as members of the reply.
+local json = require("flowir.json.value")
+
+local given = json.given
+
+local script = {}
+
+---@return Reply
+local function scripted_reply(written)
+  local kind = written == nil or given(written, "error")
+  local tool_calls = {}
+  for i, call in ipairs(given(written, "tool_calls") or {}) do
+    local proposed = given(call, "function")
+    tool_calls[i] = { name = given(proposed, "name"), arguments = given(proposed, "arguments") or "" }
+  end
+  local cost = json.get(written, "cost_usd")
+  return {
+    error = kind and (type(kind) == "string" and kind or "unknown") or nil,
+    text = given(written, "text"),
+    finish_reason = given(written, "finish_reason"),
+    answers = given(written, "answers"),
+    tool_calls = tool_calls,
+    latency_ms = json.number(given(written, "latency_ms")),
+    cost_usd = cost ~= json.null and json.number(cost),
+  }
+end
+
+---@param replies JsonObject?
+---@param calls JsonObject gets what each node sent
+---@return Effects
+function script.effects(replies, calls)
+  return {
+    scripted = true,
+    call = function(node, sent)
+      json.set(calls, node.label, sent)
+      return scripted_reply(json.get(replies, node.label))
+    end,
+    route = function(node) return scripted_reply(given(json.get(replies, node.label), "routing")) end,
+  }
+end
+
+---@param request table<string, Json>
+---@return Given
+function script.given(request)
+  local history = {}
+  for i, turn in ipairs(request.history or {}) do
+    history[i] = { role = given(turn, "role"), text = given(turn, "text") }
+  end
+  local deadline_ms = json.number(request.deadline_ms)
+  return { input = request.input, text = request.text, history = history, deadline_ms = deadline_ms }
+end
+
+---@param trace Trace
+---@return table
+function script.report(trace)
+  local timeline, routes = json.object(), json.object()
+  for _, step in ipairs(trace.nodes) do
+    local entry = { status = step.status, start_ms = step.start_ms, finish_ms = step.finish_ms, error = step.error }
+    json.set(timeline, step.label, entry)
+    if step.route and next(step.route) then json.set(routes, step.label, step.route) end
+  end
+  return {
+    elapsed_ms = trace.elapsed_ms,
+    cost_usd = trace.cost_usd or json.null,
+    known_cost_usd = trace.known_cost_usd,
+    timeline = timeline,
+    routes = routes,
+  }
+end
+
+return script
