@@ -1,5 +1,6 @@
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { bundleLua } from './bundle-lua.ts';
 
 await rm('dist', { recursive: true, force: true });
 await build({
@@ -13,3 +14,4 @@ await build({
   target: 'node20',
   logLevel: 'warning',
 });
+await writeFile('dist/flowir.lua', bundleLua());

@@ -1,0 +1,144 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { createVm, VM_NAMES } from '../host-ts/src/core/vm.ts';
+import { bundleLua } from './bundle-lua.ts';
+
+const built = readFileSync('dist/flowir.lua', 'utf8');
+const shout = readFileSync('conformance/hosts/shout.json', 'utf8');
+const page = readFileSync('docs/embedding.md', 'utf8');
+
+/** All that the core may read from its host. */
+const GRANTED = `assert error getmetatable ipairs math next pairs pcall rawget rawset select setmetatable string table
+  tonumber tostring type`.split(/\s+/);
+
+/** Lua that loads a bundle into a bare environment, runs a script on it and leaves the script's result in `result`. */
+const sandboxed = (bundle, script) => `
+local granted = { ${GRANTED.map((name) => `${name} = ${name}`).join(', ')} }
+for _, name in ipairs({ "math", "string", "table" }) do
+  granted[name] = setmetatable({}, { __index = granted[name], __newindex = function() error("changed " .. name) end })
+end
+local sandbox = setmetatable({}, {
+  __index = function(_, name) return granted[name] or name ~= "utf8" and error("read the global " .. name) or nil end,
+  __newindex = function(_, name) error("set the global " .. name) end,
+})
+local flowir = (function(_ENV) ${bundle} end)(sandbox)
+local SHOUT = [==[${shout}]==]
+local result = (function() ${script} end)()`;
+
+async function evaluate(vmName, script, bundle = built) {
+  const source = `${sandboxed(bundle, script)} return { handle = function() return flowir.json.write(result) end }`;
+  const vm = await createVm(vmName, new Map([['flowir', Buffer.from(source)]]));
+  return JSON.parse(vm.handle(Buffer.alloc(0)).toString());
+}
+
+const RUN_SHOUT = `return flowir.run(flowir.admit_flow(SHOUT), { text = "hi" }, {
+  call = function(node, prompt) return { text = node.label .. " " .. prompt:upper() } end,
+}).output`;
+
+test('the build writes the bundle', () => expect(built).toBe(bundleLua()));
+
+test.each([
+  ['leak = 1', 'set the global leak'],
+  ['local _ = os.time', 'read the global os'],
+  ['function string.trim() end', 'changed string'],
+])('the sandbox notices `%s`', async (fault, message) => {
+  const bundle = bundleLua(new Map([['flowir', Buffer.from(fault)]]));
+  await expect(evaluate('wasmoon', '', bundle)).rejects.toThrow(message);
+});
+
+describe.each(VM_NAMES)('the bundle, sandboxed on %s', (vmName) => {
+  const lua = (script) => evaluate(vmName, script);
+
+  test('speaks the protocol', async () => {
+    const golden = JSON.parse(readFileSync('golden/typed-flows/classify-select-rewrite.json', 'utf8'));
+    const request = JSON.stringify({ op: 'flow', flow: golden.document });
+    const reply = await lua(`return flowir.json.parse(flowir.handle([==[${request}]==]))`);
+    expect(reply).toMatchObject({ encoding: golden.encoding, fingerprint: golden.fingerprint });
+  });
+
+  test('admits text and plain tables alike', async () => {
+    const [text, table] = await lua(`return {
+      flowir.admit_term('["scale", 0.5, ["field", "price_out"]]').encoding,
+      flowir.admit_term({ "scale", 0.5, { "field", "price_out" } }).encoding }`);
+    expect([text, table]).toEqual(Array(2).fill('sigma-pol/v2:(scale 0.5 (field "price_out"))'));
+  });
+
+  test.each([
+    ['json.parse("{")', 'invalid_json'],
+    ['admit_term({ "no_such_operation" })', 'invalid_policy'],
+    ['admit_term({ "argmax" }, { sort = "Pred" })', 'invalid_policy'],
+    ['admit_flow("[")', 'invalid_flow'],
+    ['data({ operation = "union" }, { "{", "{}" })', 'invalid_json'],
+  ])('refuses %s without throwing', async (call, code) => {
+    const refusal = await lua(
+      `local value, failure = flowir.${call} return { none = value == nil, failure = failure }`,
+    );
+    expect(refusal).toMatchObject({ none: true, failure: { code } });
+  });
+
+  test('ranks plain tables', async () => {
+    const ranking = await lua(`return flowir.rank(flowir.admit_term({
+      "policy", { "not", { "is", "disabled" } }, { "scale", -1, { "field", "price_out" } }, { "argmax" }, { "id" },
+      { "always", { action = "next_candidate" } },
+    }), { { price_out = 3 }, { price_out = 0.5 }, { price_out = 1 } })`);
+    expect(ranking).toMatchObject({ ordered: [1, 2, 0], scores: [-0.5, -1, -3] });
+  });
+
+  test('classifies a failure', async () => {
+    const script = 'return flowir.classify(flowir.admit_term({ "always", { action = "abort" } }), "timeout")';
+    expect(await lua(script)).toEqual({ action: 'abort' });
+  });
+
+  test('keeps the spelling of numbers through a data operation', async () => {
+    const output = await lua(`return flowir.data({ operation = "union" }, { '{"a":1.0}', '{"b":9007199254740993}' })`);
+    expect(output).toBe('{"a":1.0,"b":9007199254740993}');
+  });
+
+  test("runs a flow with the host's effect", async () => expect(await lua(RUN_SHOUT)).toBe('shout HI'));
+
+  test('names the node whose effect failed', async () => {
+    const failure = await lua(`return select(2, flowir.run(flowir.admit_flow(SHOUT), { text = "hi" }, {
+      call = function() return { error = "rate_limit" } end }))`);
+    expect(failure).toMatchObject({ code: 'node_failed', node: 'shout', reason: 'rate_limit' });
+  });
+
+  test('lets an effect yield', async () => {
+    const output = await lua(`local resume = coroutine.wrap(function()
+      return flowir.run(flowir.admit_flow(SHOUT), { text = "hi" }, {
+        call = function(_, prompt) return coroutine.yield(prompt) end }).output
+      end)
+      return resume({ text = resume() .. "!" })`);
+    expect(output).toBe('hi!');
+  });
+
+  test("the manual's example prints what the manual says", async () => {
+    const [, example, printed] = page.match(/```lua\n(.*?)```.*?```text\n(.*?)\n```/s);
+    const lines = await lua(`local lines = {}
+      local function dofile() return flowir end
+      local function print(line) lines[#lines + 1] = line end
+      ${example}
+      return lines`);
+    expect(lines.join('\n')).toBe(printed);
+  });
+});
+
+test('the manual names every member of the API', async () => {
+  const names = await evaluate(
+    'wasmoon',
+    'local all = {} for name in pairs(flowir) do all[#all + 1] = name end return all',
+  );
+  expect(names).toContain('admit_flow');
+  expect(names.filter((name) => !page.includes(`\`${name}`))).toEqual([]);
+});
+
+describe.each(['lua5.4', 'lua5.3', 'luajit'])('%s', (command) => {
+  test.skipIf(spawnSync(command, ['-v']).error)('runs the bundle with the outside world removed', () => {
+    const input = `local write, chunk, SHOUT = io.write, assert(loadfile("dist/flowir.lua")), [==[${shout}]==]
+      io, os, load, loadstring, loadfile, dofile, debug, package, require = nil
+      setmetatable(_G, { __newindex = function(_, name) error("set the global " .. name) end })
+      local flowir = chunk()
+      write((function() ${RUN_SHOUT} end)())`;
+    expect(spawnSync(command, ['-'], { input, encoding: 'utf8' })).toMatchObject({ stdout: 'shout HI', stderr: '' });
+  });
+});
