@@ -15,6 +15,11 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
+function parseTimeout(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a number from 1 to 999999999.');
+  return Number(text);
+}
+
 // Each command is imported when it runs, so that none pays for the others' start-up.
 const program = new Command('flowir')
   .description(description)
@@ -47,6 +52,19 @@ program
   .description('speak the driver protocol on standard input and output')
   .addOption(new Option('--impl <name>', 'the implementation').choices(['host', 'wasmoon', 'fengari']).default('host'))
   .action(async (options) => (await import('./driver.ts')).driver(options));
+
+program
+  .command('conformance')
+  .description('run conformance cases against drivers and print the parity matrix')
+  .option('--cases <path...>', '.jsonl files, or folders of them (default: the packaged cases)')
+  .option('--driver <command...>', 'host, wasmoon, fengari or "[NAME=]COMMAND" (default: the first three)')
+  .option('--filter <text...>', 'only cases whose name holds one of these texts')
+  .option('--op <name...>', 'only cases of these operations')
+  .option('--timeout <ms>', 'the time limit for each case (default: 30000)', parseTimeout)
+  .option('--junit <file>', 'write the results as JUnit XML')
+  .option('--json <file>', 'write the results as JSON')
+  .option('--known-failures <file>', 'cases that must fail, one "[DRIVER: ]CASE" a line')
+  .action(async (options) => (await import('./conformance.ts')).conformance(options));
 
 try {
   await program.parseAsync();
