@@ -1,6 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { loadCases } from '../conformance/runner/cases.ts';
+import { mismatch } from '../conformance/runner/compare.ts';
 import { createVm, VM_NAMES } from '../host-ts/src/core/vm.ts';
 import { bundleLua } from './bundle-lua.ts';
 
@@ -45,6 +47,14 @@ test.each([
 ])('the sandbox notices `%s`', async (fault, message) => {
   const bundle = bundleLua(new Map([['flowir', Buffer.from(fault)]]));
   await expect(evaluate('wasmoon', '', bundle)).rejects.toThrow(message);
+});
+
+test('the sandboxed bundle passes the conformance cases', async () => {
+  const vm = await createVm('wasmoon', new Map([['flowir', Buffer.from(`${sandboxed(built, '')} return flowir`)]]));
+  const cases = await loadCases(['conformance/cases']);
+  const failed = cases.filter((each) => mismatch(each.expect, JSON.parse(vm.handle(each.line).toString())));
+  expect(cases).not.toEqual([]);
+  expect(failed.map((each) => each.name)).toEqual([]);
 });
 
 describe.each(VM_NAMES)('the bundle, sandboxed on %s', (vmName) => {
@@ -101,6 +111,18 @@ describe.each(VM_NAMES)('the bundle, sandboxed on %s', (vmName) => {
     const failure = await lua(`return select(2, flowir.run(flowir.admit_flow(SHOUT), { text = "hi" }, {
       call = function() return { error = "rate_limit" } end }))`);
     expect(failure).toMatchObject({ code: 'node_failed', node: 'shout', reason: 'rate_limit' });
+  });
+
+  test('routes by the answer of an effect, and adds up time and cost', async () => {
+    const { document } = JSON.parse(readFileSync('golden/legacy-flows/routing.json', 'utf8'));
+    const { routing } = Object.values(document[1]).find((node) => node.routing);
+    const choice = Object.keys(routing.choices).find((name) => name !== routing.fallback);
+    const answers = JSON.stringify({ route: { type: 'choice', choice, confidence: 1 } });
+    const outcome =
+      await lua(`return flowir.run(flowir.admit_flow([==[${JSON.stringify(document)}]==]), { text = "hi" }, {
+      route = function() return { answers = [==[${answers}]==], latency_ms = 5, cost_usd = 0.25 } end,
+      call = function(_, _, choice) return { text = choice, latency_ms = 20, cost_usd = 0.5 } end })`);
+    expect(outcome).toMatchObject({ output: choice, elapsed_ms: 25, cost_usd: 0.75 });
   });
 
   test('lets an effect yield', async () => {
