@@ -66,6 +66,25 @@ program
   .option('--known-failures <file>', 'cases that must fail, one "[DRIVER: ]CASE" a line')
   .action(async (options) => (await import('./conformance.ts')).conformance(options));
 
+const golden = program.command('golden').description('lock the identities of flows and policies');
+
+golden
+  .command('add')
+  .description('lock documents as new entries; never overwrites one')
+  .argument('<dir>', 'the folder of entries')
+  .argument('<files...>', 'flows or policy terms, as JSON or YAML')
+  .option('-c, --config <file>', 'a configuration that declares the fields they use')
+  .addOption(luaOption())
+  .action(async (dir, files, options) => (await import('./golden.ts')).add(dir, files, options));
+
+golden
+  .command('check')
+  .description('fail if an entry no longer reproduces, or was edited or removed')
+  .argument('<dir>', 'the folder of entries')
+  .option('--base <ref>', 'trust the entries at this git ref (default: the commit that first added each)')
+  .addOption(luaOption())
+  .action(async (dir, options) => (await import('./golden.ts')).check(dir, options));
+
 try {
   await program.parseAsync();
 } catch (error) {
