@@ -1,0 +1,142 @@
+- file: host-ts/src/policy/predicate.ts
+  op: rank
+  faults:
+    - name: ge is gt
+      text: ">= bound"
+      replacement: "> bound"
+    - name: a candidate without a tier is a partner
+      text: "tier : 'fallback'"
+      replacement: "tier : 'partner'"
+    - name: envelope conjuncts are sorted backwards
+      text: "Buffer.compare(a.bytes, b.bytes)"
+      replacement: "Buffer.compare(b.bytes, a.bytes)"
+
+- file: host-ts/src/policy/requirements.ts
+  op: rank
+  faults:
+    - name: min_context excludes an exact fit
+      text: "< min_context"
+      replacement: "<= min_context"
+    - name: images do not need vision
+      text: "isFilled(request.images) || "
+      replacement: ""
+
+- file: host-ts/src/policy/scorer.ts
+  op: rank
+  faults:
+    - name: clamp has no upper bound
+      text: "Math.min(score, high)"
+      replacement: "score"
+    - name: a gate lets every score through
+      text: "? score : 0"
+      replacement: "? score : score"
+
+- file: host-ts/src/policy/selector.ts
+  op: rank
+  faults:
+    - name: ties swap places
+      text: ".score < entry.score"
+      replacement: ".score <= entry.score"
+    - name: long lists are sorted backwards
+      text: "b.score - a.score"
+      replacement: "a.score - b.score"
+
+- file: host-ts/src/policy/random.ts
+  op: rank
+  faults:
+    - name: a negative seed stays negative
+      text: "((seed % MODULUS) + MODULUS) % MODULUS"
+      replacement: "seed % MODULUS"
+
+- file: host-ts/src/policy/fail-plan.ts
+  op: classify
+  faults:
+    - name: the override for unknown is dropped
+      text: "overrides.get('unknown') ?? "
+      replacement: ""
+
+- file: host-ts/src/policy/transform.ts
+  op: transform
+  faults:
+    - name: a seed of zero turns jitter off
+      text: "if (seed === undefined) return;"
+      replacement: "if (!seed) return;"
+    - name: one filter drops the other
+      text: "{ ...others, [medium]"
+      replacement: "{ [medium]"
+
+- file: host-ts/src/flow/data.ts
+  op: data
+  faults:
+    - name: lengths count UTF-16 units
+      text: "Buffer.byteLength(text)"
+      replacement: "text.length"
+    - name: max_string_bytes is dropped
+      text: " || length > (max ?? Infinity)"
+      replacement: ""
+    - name: a null replacement is lost
+      text: "if (accepts(options,"
+      replacement: "if (replacement.orAbsent() && accepts(options,"
+    - name: a union may pass the record limit
+      text: "result.size > MAX_RECORDS"
+      replacement: "false"
+    - name: project takes null for a missing key
+      text: "if (member) return member;"
+      replacement: "if (member?.orAbsent()) return member;"
+
+- file: host-ts/src/flow/answers.ts
+  op: run
+  faults:
+    - name: rounded probabilities are refused
+      text: "ROUNDING_PER_LABEL = 0.005"
+      replacement: "ROUNDING_PER_LABEL = 0"
+    - name: a tie for most likely is refused
+      text: "Math.max(...values) >"
+      replacement: "Math.max(...values) >="
+    - name: a null confidence is refused
+      text: "answer.get('confidence')?.orAbsent()"
+      replacement: "answer.get('confidence')"
+
+- file: host-ts/src/flow/json-reply.ts
+  op: run
+  faults:
+    - name: a fence is not removed
+      text: "parseTypedValue(unfence(text))"
+      replacement: "parseTypedValue(text)"
+
+- file: host-ts/src/flow/prompt.ts
+  op: run
+  faults:
+    - name: inputs are numbered from zero
+      text: "[input ${i + 1}]"
+      replacement: "[input ${i}]"
+
+- file: host-ts/src/flow/routing.ts
+  op: run
+  faults:
+    - name: confidence at the threshold falls back
+      text: "< routing.min_confidence"
+      replacement: "<= routing.min_confidence"
+
+- file: host-ts/src/json/typed.ts
+  op: data
+  faults:
+    - name: a repeated key is accepted
+      text: "if (keys.has(key))"
+      replacement: "if (false)"
+    - name: an escaped slash is kept
+      text: " || letter === 0x2f"
+      replacement: ""
+    - name: values may nest one level more
+      text: "MAX_TYPED_DEPTH = 32"
+      replacement: "MAX_TYPED_DEPTH = 33"
+    - name: a number past a double is accepted
+      text: "if (mayOverflow &&"
+      replacement: "if (false &&"
+
+- file: host-ts/src/json/json.ts
+  op: data
+  faults:
+    - name: a key matches any name that it starts
+      text: "return end - start - 2 === text.length;"
+      replacement: "return true;"
