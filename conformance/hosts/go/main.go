@@ -27,8 +27,8 @@ func check(err error) {
 }
 
 func load(path string) core {
-	// The default stacks are too small for the deepest documents that the core admits.
-	vm := lua.NewState(lua.Options{SkipOpenLibs: true, CallStackSize: 4096, RegistryMaxSize: 1 << 24, RegistryGrowStep: 1 << 16})
+	// table.concat puts every piece on the stack (the "registry"), which by default cannot grow.
+	vm := lua.NewState(lua.Options{SkipOpenLibs: true, RegistryMaxSize: 1 << 24, RegistryGrowStep: 1 << 16})
 	for _, open := range []lua.LGFunction{lua.OpenBase, lua.OpenTable, lua.OpenString, lua.OpenMath} {
 		vm.Push(vm.NewFunction(open))
 		vm.Call(0, 0)
