@@ -44,7 +44,7 @@
 - file: host-ts/src/policy/random.ts
   op: rank
   faults:
-    - name: a negative seed stays negative
+    - name: a negative seed loses its sign
       text: "((seed % MODULUS) + MODULUS) % MODULUS"
       replacement: "seed % MODULUS"
 
