@@ -22,6 +22,8 @@ const caseSchema = z
     request: z.unknown().optional(),
     line: z.string().optional(),
     line_base64: z.base64().optional(),
+    /** Keeps large cases small on disk: each placeholder in the line stands for `count` copies of `text`. */
+    repeat: z.record(z.string().min(1), z.tuple([z.string(), z.int().min(0)]), 'must be an object').optional(),
     expect: z
       .record(z.string(), z.unknown(), 'must be an object')
       .refine((expect) => Object.keys(expect).length > 0, 'is empty, so every reply would pass'),
@@ -44,9 +46,16 @@ function parseCase({ place, text }: Line): Case {
 
   // The request's own bytes: writing it out again would round numbers and drop repeated keys.
   const request = new Json(Buffer.from(text)).get('request');
-  const line =
+  let line =
     request?.raw() ??
     (data.line === undefined ? Buffer.from(data.line_base64 ?? '', 'base64') : Buffer.from(data.line));
+  for (const [placeholder, [piece, count]] of Object.entries(data.repeat ?? {})) {
+    if (!line.includes(placeholder)) throw refusal(`repeat: the line does not hold "${placeholder}"`);
+    // Latin-1 maps bytes one to one, so a line that is not UTF-8 stays as it is.
+    const bytesOf = (part: string) => Buffer.from(part).toString('latin1');
+    const pieces = line.toString('latin1').split(bytesOf(placeholder));
+    line = Buffer.from(pieces.join(bytesOf(piece).repeat(count)), 'latin1');
+  }
   if (line.includes('\n')) throw refusal('the line holds a line feed, so a driver would read two requests');
   return { name: data.name, op: request?.get('op')?.string() ?? '(raw)', line, expect: data.expect, place };
 }
