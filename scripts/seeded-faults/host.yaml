@@ -46,7 +46,7 @@
   faults:
     - name: a negative seed loses its sign
       text: "((seed % MODULUS) + MODULUS) % MODULUS"
-      replacement: "seed % MODULUS"
+      replacement: "Math.abs(seed) % MODULUS"
 
 - file: host-ts/src/policy/fail-plan.ts
   op: classify
