@@ -1,0 +1,12 @@
+import { IDENTITY } from './identity.ts';
+import { PARITY } from './parity.ts';
+import { PARSERS } from './parsers.ts';
+import type { Property } from './property.ts';
+import { VALUES } from './values.ts';
+
+export const PROPERTIES = [...PARITY, ...IDENTITY, VALUES, ...PARSERS];
+
+const TOTAL_WEIGHT = PROPERTIES.reduce((sum, { weight }) => sum + weight, 0);
+
+/** How many of a run's cases go to one property. */
+export const casesFor = ({ weight }: Property, total: number) => Math.ceil((total * weight) / TOTAL_WEIGHT);
