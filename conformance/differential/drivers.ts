@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { isDeepStrictEqual } from 'node:util';
 import { Core } from '../../host-ts/src/core/core.ts';
 import { createVm, type LuaVm, type VmName } from '../../host-ts/src/core/vm.ts';
 import { handleOnHost } from '../../host-ts/src/driver/host-driver.ts';
 import type { Members } from '../generators/scalars.ts';
+import { mismatch } from '../runner/compare.ts';
 
-export type Reply = Members & { ok: boolean; error?: { code: string; node?: string; path?: string } };
+export type Reply = Members & { ok: boolean; error?: { code: string; node?: string; reason?: string; path?: string } };
 type Request = Members | Buffer;
 
 const toLine = (request: Request) => (Buffer.isBuffer(request) ? request : Buffer.from(JSON.stringify(request)));
@@ -24,12 +24,14 @@ export class Finding extends Error {
 
 /** What drivers must agree on: not the wording of an error, nor which fault of a value or line they meet first. */
 function comparable(bytes: Buffer): Reply {
-  // The sign of a zero score or parameter means nothing.
-  const reply: Reply = JSON.parse(bytes.toString(), (_, value) => (value === 0 ? 0 : value));
+  const reply: Reply = JSON.parse(bytes.toString());
   if (!reply.error) return reply;
-  const { code, node, path } = reply.error;
+  const { code, node, reason, path } = reply.error;
   const isAdmission = code === 'invalid_policy' || code === 'invalid_flow';
-  return { ...reply, error: { code, ...(node !== undefined && { node }), ...(isAdmission && path && { path }) } };
+  return {
+    ...reply,
+    error: { code, ...(node !== undefined && { node, reason }), ...(isAdmission && path && { path }) },
+  };
 }
 
 /** The Lua reference driver and the host, both in this process. */
@@ -48,17 +50,18 @@ export class Drivers {
   }
 
   /** The reply that both give, which must hold the members of `expect`. Throws a `Finding` otherwise. */
-  async ask(request: Request, expect: Members = {}): Promise<Reply> {
+  async ask(request: Request, expect?: Members): Promise<Reply> {
     const line = toLine(request);
     const reference = comparable(this.reference.handle(line));
     const host = comparable(await handleOnHost(this.core, line));
     for (const [driver, reply] of Object.entries({ reference, host })) {
-      const isWrong = Object.entries(expect).some(([member, wanted]) => !isDeepStrictEqual(reply[member], wanted));
-      if (isWrong || reply.error?.code === 'internal')
-        throw new Finding(`the ${driver} replied ${JSON.stringify(reply)}`, request, { ok: reference.ok, ...expect });
+      const wanted = expect ?? { ok: reply.ok };
+      const fault = mismatch(wanted, reply);
+      if (fault) throw new Finding(`the ${driver}: ${fault}`, request, expect ?? reference);
     }
-    if (!isDeepStrictEqual(host, reference))
-      throw new Finding(`only the host replied ${JSON.stringify(host)}`, request, reference);
+    // Both ways round, since a reply may hold more than is expected of it.
+    const difference = mismatch(reference, host) ?? mismatch(host, reference);
+    if (difference) throw new Finding(`the drivers differ: ${difference}`, request, reference);
     return reference;
   }
 

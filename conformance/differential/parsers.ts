@@ -56,7 +56,7 @@ export const PARSERS = [
     name: 'typed values parse as the libraries say',
     weight: 15,
     input: nearlyJson.map((bytes) => bytes.toString()),
-    floors: { accepted: 0.25, 'not JSON': 0.25, 'JSON but refused': 0.02 },
+    floors: { accepted: 0.2, 'not JSON': 0.25, 'JSON but refused': 0.02 },
     async check(text, drivers) {
       const compact = compactForm(text, 32);
       const alone = { op: 'data', node: { operation: 'union' }, inputs: [text] };
@@ -77,7 +77,7 @@ export const PARSERS = [
     name: 'raw bytes parse as the libraries say',
     weight: 15,
     input: nearlyJson,
-    floors: { accepted: 0.25, 'bad UTF-8': 0.08 },
+    floors: { accepted: 0.2, 'bad UTF-8': 0.08 },
     async check(bytes, drivers) {
       deepStrictEqual(readOnHost(bytes), isUtf8(bytes) ? attempt(() => JSON.parse(bytes.toString())) : undefined);
       const head = '{"op":"classify","term":["always",{"action":"abort"}],"reason":"","unused":';

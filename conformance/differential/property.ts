@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import type { Drivers } from './drivers.ts';
 
 /** Which of the paths that a property watches one case reached. */
-export type Reached = Record<string, boolean>;
+export type Reached = Record<string, boolean | undefined>;
 
 interface Definition<Input> {
   name: string;

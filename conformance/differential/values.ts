@@ -1,9 +1,9 @@
 /** A value comes out of any chain of value-preserving nodes as it went in. */
 import fc from 'fast-check';
-import { value } from '../generators/json-text.ts';
-import type { Members } from '../generators/scalars.ts';
 import { wire } from '../generators/flows.ts';
+import { value } from '../generators/json-text.ts';
 import type { Draft } from '../generators/nodes.ts';
+import type { Members } from '../generators/scalars.ts';
 import { property } from './property.ts';
 
 const policy = ['policy', ['top'], ['zero'], ['argmax'], ['id'], ['always', { action: 'abort' }]];

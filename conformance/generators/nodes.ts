@@ -13,7 +13,10 @@ export interface Draft {
 
 const is = fc.constant;
 const reach = (minLength: number, maxLength: number) => fc.array(fc.nat(3), { minLength, maxLength });
-const policy = mostly(is(['policy', ['top'], ['zero'], ['argmax'], ['id'], ['always', { action: 'abort' }]]), anyPolicy);
+const policy = mostly(
+  is(['policy', ['top'], ['zero'], ['argmax'], ['id'], ['always', { action: 'abort' }]]),
+  anyPolicy,
+);
 const onError = { on_error: is('input') };
 const byteBound = (min: number) => fc.integer({ min, max: min + 6 });
 
@@ -77,7 +80,11 @@ const decision: fc.Arbitrary<Draft> = fc
   )
   .map(([node, exchanges, inputs, reply]) => {
     const side = (i: number) => Object.fromEntries(Object.entries(exchanges).map(([id, pair]) => [id, pair[i]]));
-    return { node: { ...node, questions: side(0) }, reach: inputs, reply: { answers: JSON.stringify(side(1)), ...reply } };
+    return {
+      node: { ...node, questions: side(0) },
+      reach: inputs,
+      reply: { answers: JSON.stringify(side(1)), ...reply },
+    };
   });
 
 const choice = object({ description: name, policy });
@@ -89,11 +96,24 @@ const routing = object({
   min_confidence: fc.oneof(fc.constantFrom(0, 0.5, 0.7, 1), fc.double({ min: 0, max: 1, noNaN: true })),
   timeout_ms: fc.constantFrom(100, 200, 10_000),
 });
-const routingReply = mostly(object({ answers: choiceAnswer.map((route) => JSON.stringify({ route })) }, metered), failure);
+const routingReply = mostly(
+  object({ answers: choiceAnswer.map((route) => JSON.stringify({ route })) }, metered),
+  failure,
+);
 
 const fenced = fc
   .tuple(
-    fc.constantFrom('```json\n', '```\n', ' ```JSON\r\n', '```', '```json ', '````\n', '~~~\n', 'So:\n```\n', '\u00a0```\n'),
+    fc.constantFrom(
+      '```json\n',
+      '```\n',
+      ' ```JSON\r\n',
+      '```',
+      '```json ',
+      '````\n',
+      '~~~\n',
+      'So:\n```\n',
+      '\u00a0```\n',
+    ),
     recordMap,
     fc.constantFrom('\n```', '```', '\r\n```\n', '\n````', '\n~~~', '\n``` ok', '\n  ```\f'),
   )

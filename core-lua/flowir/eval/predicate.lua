@@ -41,6 +41,12 @@ function predicate.field(name, candidate, scope)
 end
 local field = predicate.field
 
+---Like a field, a name of the wrong type counts as absent.
+local function name_at(object, key)
+  local value = given(object, key)
+  return type(value) == "string" and value or nil
+end
+
 local function unless(holds, reason) return not holds and reason or nil end
 
 local function lacks(capability, candidate) return not given(given(candidate, "capabilities"), capability) end
@@ -69,7 +75,7 @@ local function unmet_requirement(candidate, scope)
     return unless(not least or field(name, candidate, scope) >= least, requirement)
   end
   local function exactly(name)
-    local wanted = given(requirements, name)
+    local wanted = name_at(requirements, name)
     return unless(wanted == nil or given(candidate, name) == wanted, name)
   end
   local privacy, has_tee = given(requirements, "privacy"), field("has_tee", candidate, scope)
@@ -88,7 +94,7 @@ local RELATIONS = {
   gt = function(a, b) return a > b end,
 }
 
-local function tier_of(candidate) return given(candidate, "tier") or tiers[1] end
+local function tier_of(candidate) return name_at(candidate, "tier") or tiers[1] end
 
 local function tier_rank(tier)
   for rank, name in ipairs(tiers) do
@@ -111,7 +117,7 @@ function tests.bot() return "bot" end
 function tests.meets_req(_, candidate, scope) return unmet_requirement(candidate, scope) end
 
 function tests.scope_matches(_, candidate, scope)
-  local own = given(candidate, "scope")
+  local own = name_at(candidate, "scope")
   return unless(own == nil or own == given(scope.request, "scope"), "scope")
 end
 
@@ -149,7 +155,7 @@ function tests.family_eq(term, candidate) return unless(given(candidate, "model_
 function tests.provider_eq(term, candidate) return unless(given(candidate, "provider_id") == term[2], "provider_id") end
 
 function tests.served_by_eq(term, candidate)
-  local server = given(given(candidate, "offer"), "peer_id") or given(candidate, "provider_id")
+  local server = name_at(given(candidate, "offer"), "peer_id") or given(candidate, "provider_id")
   return unless(server == term[2], "served_by")
 end
 

@@ -13,7 +13,8 @@ wide.MODULUS = M1
 ---@return number residue modulo 2^31 - 1, never negative
 function wide.residue(number)
   local rest = math.fmod(number + 0.0, M1)
-  return rest < 0 and rest + M1 or rest + 0.0
+  -- A tiny negative fraction rounds up to the modulus itself.
+  return rest < 0 and math.fmod(rest + M1, M1) or rest + 0.0
 end
 
 ---Folds the bytes into h1 = 31 h1 + b and h2 = 37 h2 + b, each with its own modulus.

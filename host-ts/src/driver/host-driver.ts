@@ -1,10 +1,12 @@
 /** The driver protocol on the production path: Lua admission, TypeScript evaluation and scheduling. */
+import { z } from 'zod';
 import type { Core } from '../core/core.ts';
 import { sizeFault } from '../core/document-size.ts';
 import { TooCostly } from '../core/worker-vm.ts';
 import { Failure } from '../errors.ts';
 import { JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
+import { checkStrict } from '../json/typed.ts';
 import { write } from '../json/write.ts';
 import { data, run } from './flow-operations.ts';
 import { classify, rank, transform } from './policy-operations.ts';
@@ -45,15 +47,16 @@ function failure(error: Error): Buffer {
 
 async function answer(core: Core, json: Json): Promise<Buffer> {
   const op = json.get('op')?.string() ?? '';
-  if (op === 'hello') return write({ ok: true, ...HELLO });
   const request = new DriverRequest(core, json);
   const { member, code = 'bad_request' } = DOCUMENTS.get(op) ?? {};
   const tooLarge = member && sizeFault(request.document(member));
   if (tooLarge) throw new Refused({ code, message: tooLarge, path: '' });
-  const evaluate = EVALUATIONS.get(op);
+  const evaluate = op === 'hello' ? async () => HELLO : EVALUATIONS.get(op);
   try {
     // Admission exists only in the core, which also refuses an operation that nobody has.
     if (!evaluate) return await core.request(json.bytes);
+    checkStrict(json);
+    request.read('fields', z.looseObject({}).optional());
     const [fault] = request.member('fields') ? await core.fieldFaults(request.fields) : [];
     if (fault) throw new Refused({ code: 'bad_request', ...fault });
     return write({ ok: true, ...(await evaluate(request)) });

@@ -1,6 +1,6 @@
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError, toPointer } from './error.ts';
-import { Json } from './json.ts';
+import { Json, MAX_NESTING } from './json.ts';
 import { readString, skipString, skipValue } from './skip.ts';
 
 export const MAX_TYPED_BYTES = 1024 * 1024;
@@ -13,7 +13,12 @@ const OVERFLOW_DIGITS = 309;
 
 /** The compact form of a typed value. Throws a `JsonError` that points at whatever keeps `json` from being one. */
 export function toTypedValue(json: Json): Json {
-  return new Compactor(json).run();
+  return new Compactor(json, MAX_TYPED_BYTES, MAX_TYPED_DEPTH).run();
+}
+
+/** Throws a `JsonError` at a repeated key, a lone surrogate or an infinite number, in a value of any size. */
+export function checkStrict(json: Json): void {
+  new Compactor(json, json.size, MAX_NESTING).run();
 }
 
 export function parseTypedValue(text: string): Json {
@@ -24,13 +29,17 @@ class Compactor {
   private readonly bytes: Buffer;
   private readonly out: Buffer;
   private readonly path: (string | number)[] = [];
+  private readonly maxBytes: number;
+  private readonly maxDepth: number;
   private at: number;
   private size = 0;
 
-  constructor(json: Json) {
+  constructor(json: Json, maxBytes: number, maxDepth: number) {
+    this.maxBytes = maxBytes;
+    this.maxDepth = maxDepth;
     this.bytes = json.bytes;
     this.at = json.start;
-    this.out = Buffer.allocUnsafe(Math.min(json.size, MAX_TYPED_BYTES));
+    this.out = Buffer.allocUnsafe(Math.min(json.size, maxBytes));
   }
 
   run(): Json {
@@ -40,7 +49,7 @@ class Compactor {
   }
 
   private value(): void {
-    if (this.path.length > MAX_TYPED_DEPTH) throw this.fault(`nesting is deeper than ${MAX_TYPED_DEPTH} levels`);
+    if (this.path.length > this.maxDepth) throw this.fault(`nesting is deeper than ${this.maxDepth} levels`);
     const first = this.peek();
     if (first === OPEN_OBJECT) this.object();
     else if (first === OPEN_ARRAY) this.array();
@@ -84,7 +93,7 @@ class Compactor {
 
   private string(): void {
     const end = skipString(this.bytes, this.at);
-    if (end - this.at > MAX_TYPED_BYTES * MAX_ESCAPE_GROWTH) throw tooLarge();
+    if (end - this.at > this.maxBytes * MAX_ESCAPE_GROWTH) throw tooLarge();
     if (!hasOptionalEscape(this.bytes, this.at, end)) {
       this.copy(end);
       return;
@@ -125,7 +134,7 @@ class Compactor {
   }
 
   private reserve(count: number): void {
-    if (this.size + count > MAX_TYPED_BYTES) throw tooLarge();
+    if (this.size + count > this.maxBytes) throw tooLarge();
   }
 
   private fault(message: string): JsonError {

@@ -7,6 +7,12 @@ export type Reader<Value> = (candidate: Candidate, context: PolicyContext) => Va
 const numberOr = (value: unknown, absent: number) => (typeof value === 'number' ? value : absent);
 const booleanOr = (value: unknown, absent: boolean) => (typeof value === 'boolean' ? value : absent);
 
+// An array or a string would answer to `length` and `0`.
+const isTable = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+const ofProvider = (table: unknown, { provider_id }: Candidate) =>
+  isTable(table) && typeof provider_id === 'string' ? table[provider_id] : undefined;
+
 export const contextSize = (candidate: Candidate) => numberOr(candidate.capabilities?.context, 0);
 export const tokensPerSecond = (candidate: Candidate) => numberOr(candidate.tok_s, 0);
 export const hasTee = (candidate: Candidate) => candidate.has_tee === true;
@@ -19,7 +25,7 @@ const NUMBERS = new Map<string, Reader<number>>([
   ['tok_s', tokensPerSecond],
   ['success_rate', (candidate) => numberOr(candidate.success_rate, 1)],
   ['context', contextSize],
-  ['credits', (candidate, { state }) => numberOr(state.credits?.[candidate.provider_id], 0)],
+  ['credits', (candidate, { state }) => numberOr(ofProvider(state.credits, candidate), 0)],
 ]);
 
 const BOOLEANS = new Map<string, Reader<boolean>>([
@@ -28,9 +34,9 @@ const BOOLEANS = new Map<string, Reader<boolean>>([
   [
     'breaker_open',
     (candidate, context) =>
-      context.isBreakerOpen?.(candidate) ?? context.state.breakers?.[candidate.provider_id] === true,
+      context.isBreakerOpen?.(candidate) ?? ofProvider(context.state.breakers, candidate) === true,
   ],
-  ['disabled', (candidate, { state }) => state.disabled?.[candidate.provider_id] === true],
+  ['disabled', (candidate, { state }) => ofProvider(state.disabled, candidate) === true],
 ]);
 
 export function numberField(name: string, fields: Fields): Reader<number> {
@@ -52,6 +58,7 @@ export function booleanField(name: string, fields: Fields): Reader<boolean> {
 }
 
 export function hasCapability({ capabilities }: Candidate, name: string): boolean {
-  const value = capabilities?.[name];
-  return value !== undefined && value !== null && value !== false && Object.hasOwn(capabilities as object, name);
+  if (!isTable(capabilities)) return false;
+  const value = capabilities[name];
+  return value !== undefined && value !== null && value !== false && Object.hasOwn(capabilities, name);
 }

@@ -4,7 +4,9 @@ const DISCARDED_STEPS = 4;
 
 /** The seed modulo 2^31 − 1, never negative. */
 export function reduceSeed(seed: number): number {
-  return ((seed % MODULUS) + MODULUS) % MODULUS;
+  // Adding the modulus to a remainder that is not negative would round a fraction.
+  const rest = seed % MODULUS;
+  return rest < 0 ? (rest + MODULUS) % MODULUS : rest + 0;
 }
 
 /** The Park–Miller generator. `offset` is added after reducing the seed, so the sum stays exact. */
