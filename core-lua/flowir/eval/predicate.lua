@@ -155,7 +155,8 @@ function tests.family_eq(term, candidate) return unless(given(candidate, "model_
 function tests.provider_eq(term, candidate) return unless(given(candidate, "provider_id") == term[2], "provider_id") end
 
 function tests.served_by_eq(term, candidate)
-  local server = name_at(given(candidate, "offer"), "peer_id") or given(candidate, "provider_id")
+  local server = given(given(candidate, "offer"), "peer_id") or given(candidate, "provider_id")
+  if type(server) ~= "string" then server = given(candidate, "provider_id") end
   return unless(server == term[2], "served_by")
 end
 

@@ -4,9 +4,8 @@ const DISCARDED_STEPS = 4;
 
 /** The seed modulo 2^31 − 1, never negative. */
 export function reduceSeed(seed: number): number {
-  // Adding the modulus to a remainder that is not negative would round a fraction.
-  const rest = seed % MODULUS;
-  return rest < 0 ? (rest + MODULUS) % MODULUS : rest + 0;
+  // Adding the modulus to a positive remainder would round a fraction.
+  return seed > 0 ? seed % MODULUS : ((seed % MODULUS) + MODULUS) % MODULUS;
 }
 
 /** The Park–Miller generator. `offset` is added after reducing the seed, so the sum stays exact. */
