@@ -32,6 +32,10 @@ export interface Target {
   model: string;
   /** The name under which an OpenAI-compatible model takes its token limit; as the caller sent it by default. */
   maxTokensParam?: 'max_tokens' | 'max_completion_tokens';
+  /** The most that the model can write, for an API that demands a limit. */
+  maxOutputTokens?: number;
+  /** A chat model that serves decisions through structured output. */
+  emulated?: boolean;
 }
 
 export interface WireRequest {
@@ -61,6 +65,13 @@ export interface DecisionReply {
   usage: WireUsage | undefined;
 }
 
+/** In the shape of OpenAI's request. */
+export interface EmbeddingRequest {
+  input: Json;
+  /** Every other member except `model` and our own. */
+  params: ReadonlyMap<string, Json>;
+}
+
 /** Pure converters between our requests and replies and one wire format. They throw a Failure for what they cannot carry. */
 export interface Adapter {
   credentials(key: string): Record<string, string>;
@@ -72,6 +83,11 @@ export interface Adapter {
   decisions?: {
     request(request: DecisionRequest, target: Target): WireRequest;
     reply(body: Json, request: DecisionRequest): DecisionReply;
+  };
+  embeddings?: {
+    request(request: EmbeddingRequest, target: Target): WireRequest;
+    /** In the shape of OpenAI's reply. The vectors may be lists of numbers or base64, whatever was asked for. */
+    reply(body: Json, request: EmbeddingRequest, target: Target): Json;
   };
 }
 

@@ -2,11 +2,17 @@ import { write } from '../../json/write.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { openAiChat } from '../protocols/openai/chat.ts';
 import { chatEndpoint } from './chat.ts';
+import { compactEndpoints } from './compact.ts';
+import { decisionEndpoints } from './decisions.ts';
+import { embeddingEndpoints } from './embeddings.ts';
 import { inspectEndpoints } from './inspect.ts';
 import { modelEndpoints } from './models.ts';
 
 export const ENDPOINTS: readonly Endpoint[] = [
   chatEndpoint('/v1/chat/completions', openAiChat),
+  ...decisionEndpoints,
+  ...embeddingEndpoints,
+  ...compactEndpoints,
   ...modelEndpoints,
   ...inspectEndpoints,
   { method: 'GET', path: '/healthz', open: true, handle: () => write({ status: 'ok' }) },

@@ -1,0 +1,3 @@
+import type { Adapter } from '../types.ts';
+
+export const anthropic: Adapter = { credentials: (key) => ({ 'x-api-key': key }) };

@@ -1,0 +1,3 @@
+import type { Adapter } from '../types.ts';
+
+export const gemini: Adapter = { credentials: (key) => ({ 'x-goog-api-key': key }) };
