@@ -4,7 +4,15 @@ package.path = here .. "?.lua;" .. here .. "?/init.lua;" .. package.path
 
 local flowir = require("flowir")
 
-for line in io.lines() do
+-- LuaJIT's `io.lines` loses the rest of a line after a NUL, and then waits for the next.
+local function read_line_by_bytes()
+  local bytes, byte = {}, io.read(1)
+  if not byte then return nil end
+  while byte and byte ~= "\n" do bytes[#bytes + 1], byte = byte, io.read(1) end
+  return table.concat(bytes)
+end
+
+for line in rawget(_G, "jit") and read_line_by_bytes or io.lines() do
   io.stdout:write(flowir.handle(line), "\n")
   io.stdout:flush()
 end

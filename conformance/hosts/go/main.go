@@ -15,6 +15,19 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
+// gopher-lua's matcher recurses for each byte and gives up at a million, so a long run of one class is found in blocks.
+const findInBlocks = `
+local find, BLOCK = string.find, 65536
+function string.find(text, pattern, at, plain)
+  if #text < BLOCK or at or not find(pattern, "^%^%b[]%*$") then return find(text, pattern, at, plain) end
+  local last = 0
+  repeat
+    local _, length = find(text:sub(last + 1, last + BLOCK), pattern)
+    last = last + length
+  until length < BLOCK
+  return 1, last
+end`
+
 type core struct {
 	vm  *lua.LState
 	api lua.LValue
@@ -33,6 +46,7 @@ func load(path string) core {
 		vm.Push(vm.NewFunction(open))
 		vm.Call(0, 0)
 	}
+	check(vm.DoString(findInBlocks))
 	check(vm.DoFile(path))
 	return core{vm, vm.Get(-1)}
 }
