@@ -28,6 +28,9 @@ const DOCUMENTS = new Map([
   ['data', { member: 'node', code: 'invalid_flow' }],
 ]);
 
+/** The core's bound on a document, plus the request round it. */
+const MAX_LINE_DEPTH = 129;
+
 export async function handleOnHost(core: Core, line: Buffer): Promise<Buffer> {
   try {
     return await answer(core, Json.parse(line));
@@ -55,7 +58,7 @@ async function answer(core: Core, json: Json): Promise<Buffer> {
   try {
     // Admission exists only in the core, which also refuses an operation that nobody has.
     if (!evaluate) return await core.request(json.bytes);
-    checkStrict(json);
+    checkStrict(json, MAX_LINE_DEPTH);
     request.read('fields', z.looseObject({}).optional());
     const [fault] = request.member('fields') ? await core.fieldFaults(request.fields) : [];
     if (fault) throw new Refused({ code: 'bad_request', ...fault });

@@ -23,6 +23,8 @@ const reply = routingReply.extend({
   routing: routingReply.nullish(),
 });
 const replies = z.record(z.string(), reply).optional();
+// A record's schema passes over a member named __proto__.
+const everyReply = z.preprocess((given) => Object.values(given ?? {}), z.array(reply));
 const history = z.array(z.looseObject({ role: z.string(), text: z.string() })).optional();
 const deadline = amount.int().min(1).optional();
 
@@ -30,6 +32,7 @@ const DEFAULT_DEADLINE_MS = 600_000;
 
 /** The members of a `run` request that stand in for the providers, the caller and the operator. */
 export function readScript(request: DriverRequest) {
+  request.read('replies', everyReply);
   return {
     replies: new Map(Object.entries(request.read('replies', replies) ?? {})),
     history: request.read('history', history) ?? [],

@@ -1,6 +1,6 @@
 import { CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError, toPointer } from './error.ts';
-import { Json, MAX_NESTING } from './json.ts';
+import { Json } from './json.ts';
 import { readString, skipString, skipValue } from './skip.ts';
 
 export const MAX_TYPED_BYTES = 1024 * 1024;
@@ -16,9 +16,9 @@ export function toTypedValue(json: Json): Json {
   return new Compactor(json, MAX_TYPED_BYTES, MAX_TYPED_DEPTH).run();
 }
 
-/** Throws a `JsonError` at a repeated key, a lone surrogate or an infinite number, in a value of any size. */
-export function checkStrict(json: Json): void {
-  new Compactor(json, json.size, MAX_NESTING).run();
+/** Throws a `JsonError` at a repeated key, a lone surrogate, an infinite number or deep nesting, whatever the size. */
+export function checkStrict(json: Json, maxDepth: number): void {
+  new Compactor(json, json.size, maxDepth).run();
 }
 
 export function parseTypedValue(text: string): Json {
