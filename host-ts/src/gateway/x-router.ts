@@ -21,11 +21,16 @@ export function xRouter(job: Job) {
     provider: offer?.candidate.provider_id ?? null,
     model_family: offer?.candidate.model_family ?? null,
     served_model_id: offer?.target.model ?? null,
+    emulated: (flow ? flow.run.nodes.some(wasEmulated) : offer?.target.emulated) || undefined,
     cost_usd: bill.cost,
     known_cost_usd: bill.known,
     policy_fingerprint: call?.ranked?.policy.fingerprint ?? null,
     decision_trace: flow ? flowTrace(flow) : callTrace(call),
   };
+}
+
+function wasEmulated({ call, routing }: NodeRun): boolean | undefined {
+  return call?.offer?.target.emulated || routing?.call.offer?.target.emulated;
 }
 
 function flowTrace({ program, run }: NonNullable<Job['flow']>) {
@@ -53,6 +58,7 @@ export function nodeTrace(run: NodeRun, all: readonly NodeRun[]) {
     error: failure && errorTrace(failure),
     provider: call?.offer?.candidate.provider_id,
     served_model_id: call?.offer?.target.model,
+    emulated: call?.offer?.target.emulated || undefined,
     tokens_in: usage?.input,
     tokens_out: usage?.output,
     start_ms: ran ? Math.round(run.startedAt - (all[0] as NodeRun).startedAt) : undefined,
@@ -69,6 +75,7 @@ function routingTrace({ call, choice, confidence, fallback, failure }: RoutingOu
     fallback,
     error: failure && errorTrace(failure),
     provider: call.offer?.candidate.provider_id,
+    emulated: call.offer?.target.emulated || undefined,
     cost_usd: call.bill.cost,
     decision_trace: callTrace(call),
   };
@@ -86,6 +93,7 @@ function callTrace(call: CallTrace | undefined) {
       provider: offer.candidate.provider_id,
       model_family: offer.candidate.model_family,
       served_model_id: offer.target.model,
+      emulated: offer.target.emulated || undefined,
       replay: offer.target.provider.replay || undefined,
       latency_ms: Math.round(latencyMs),
       cost_usd: cost,

@@ -3,10 +3,11 @@ import { type ChatReply, type ChunkSink, chunksOfReply } from '../chat/reply.ts'
 import { type ChatRequest, param } from '../chat/request.ts';
 import { readUsage } from '../chat/usage.ts';
 import type { Json } from '../json/json.ts';
+import { emulatedAnswers, emulationRequest, loosened, type Strictness } from './emulated-decisions.ts';
 import { ProviderExchange } from './exchange.ts';
 import { badResponse, failureOfError } from './failures.ts';
 import { StreamExchange } from './stream-exchange.ts';
-import type { Adapter, Attempt, DecisionRequest, Protocol } from './types.ts';
+import type { Adapter, Attempt, DecisionRequest, Protocol, Target } from './types.ts';
 
 function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protocol: P): NonNullable<Adapter[P]> {
   const { adapter, name } = attempt.target.provider;
@@ -46,7 +47,25 @@ export function streamChat(attempt: Attempt, request: ChatRequest, sink: ChunkSi
   }).send(chat.request(request, attempt.target, true));
 }
 
+/** A refused schema is not remembered: one caller's labels may be the cause, and must not loosen others' calls. */
+const refusesTemperature = new WeakSet<Target>();
+
+async function emulate(attempt: Attempt, request: DecisionRequest, strictness: Strictness): Promise<Json> {
+  try {
+    const reply = await completeChat(attempt, emulationRequest(request, strictness));
+    if (!strictness.zeroTemperature) refusesTemperature.add(attempt.target);
+    return emulatedAnswers(reply, request);
+  } catch (failure) {
+    // Only a free refusal is tried again, so the attempt has one bill.
+    const looser = !attempt.billable && loosened(strictness, failure);
+    if (!looser) throw failure;
+    return emulate(attempt, request, looser);
+  }
+}
+
 export function decide(attempt: Attempt, request: DecisionRequest): Promise<Json> {
+  if (attempt.target.emulated)
+    return emulate(attempt, request, { schema: true, zeroTemperature: !refusesTemperature.has(attempt.target) });
   const decisions = converters(attempt, 'decisions');
   return new ProviderExchange(attempt, (body) => {
     const { answers, usage } = decisions.reply(body, request);
