@@ -1,3 +1,13 @@
 import type { Adapter } from '../types.ts';
+import * as decisions from './decisions.ts';
+import * as embeddings from './embeddings.ts';
+import { reply } from './reply.ts';
+import { request } from './request.ts';
+import { decoder } from './stream.ts';
 
-export const gemini: Adapter = { credentials: (key) => ({ 'x-goog-api-key': key }) };
+export const gemini: Adapter = {
+  credentials: (key) => ({ 'x-goog-api-key': key }),
+  chat: { request, reply, decoder },
+  decisions,
+  embeddings,
+};
