@@ -50,7 +50,7 @@ function thinkingConfig(effort: Json | undefined, target: Target): Members<Think
   if (!effort) return undefined;
   if (effort.is('none')) return { thinkingBudget: 0 };
   const known = EFFORTS.get(effort.string());
-  if (!known) throw cannotCarry(API, 'reasoning_effort', `the reasoning effort ${effort.text()}`);
+  if (!known) throw cannotCarry(API, 'reasoning_effort', `the reasoning_effort ${effort.text()}`);
   if (predatesGemini3(target)) return { includeThoughts: true, thinkingBudget: known.budget };
   return { includeThoughts: true, thinkingLevel: known.level };
 }
