@@ -1,8 +1,9 @@
 import type { ChatReply, ChunkSink } from '../chat/reply.ts';
 import { type ChatRequest, needsOf } from '../chat/request.ts';
 import type { Json } from '../json/json.ts';
-import { completeChat, decide, streamChat } from '../providers/call.ts';
-import type { DecisionRequest } from '../providers/types.ts';
+import { completeChat, decide, embed, streamChat } from '../providers/call.ts';
+import type { Attempt, DecisionRequest, EmbeddingRequest } from '../providers/types.ts';
+import type { Embeddings } from '../providers/vectors.ts';
 import type { RequestScope, Router } from '../router/router.ts';
 import type { CallTrace } from '../router/trace.ts';
 import type { Cancellation } from '../time/cancellation.ts';
@@ -48,9 +49,15 @@ export class ModelCalls {
   }
 
   decide(site: CallSite, request: DecisionRequest): Promise<Json> {
-    return this.router.call(
-      { ...site, requirements: {}, params: NO_PARAMS, send: (attempt) => decide(attempt, request) },
-      this.scope,
-    );
+    return this.withoutParameters(site, (attempt) => decide(attempt, request)).then((read) => read());
+  }
+
+  embed(site: CallSite, request: EmbeddingRequest): Promise<Embeddings> {
+    return this.withoutParameters(site, (attempt) => embed(attempt, request));
+  }
+
+  /** Of a policy's transforms only the timeouts apply, since the rest are about generation. */
+  private withoutParameters<Result>(site: CallSite, send: (attempt: Attempt) => Promise<Result>): Promise<Result> {
+    return this.router.call({ ...site, requirements: {}, params: NO_PARAMS, send }, this.scope);
   }
 }

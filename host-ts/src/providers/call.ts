@@ -7,7 +7,8 @@ import { emulatedAnswers, emulationRequest, loosened, type Strictness } from './
 import { ProviderExchange } from './exchange.ts';
 import { badResponse, failureOfError } from './failures.ts';
 import { StreamExchange } from './stream-exchange.ts';
-import type { Adapter, Attempt, DecisionRequest, Protocol, Target } from './types.ts';
+import type { Adapter, Attempt, DecisionRequest, EmbeddingRequest, Protocol, Target } from './types.ts';
+import { type Embeddings, embeddingUsage, readVectors } from './vectors.ts';
 
 function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protocol: P): NonNullable<Adapter[P]> {
   const { adapter, name } = attempt.target.provider;
@@ -50,11 +51,14 @@ export function streamChat(attempt: Attempt, request: ChatRequest, sink: ChunkSi
 /** A refused schema is not remembered: one caller's labels may be the cause, and must not loosen others' calls. */
 const refusesTemperature = new WeakSet<Target>();
 
-async function emulate(attempt: Attempt, request: DecisionRequest, strictness: Strictness): Promise<Json> {
+/** Called once the attempt is over, since content that we reject says nothing about a provider's health. */
+type AnswerReader = () => Json;
+
+async function emulate(attempt: Attempt, request: DecisionRequest, strictness: Strictness): Promise<AnswerReader> {
   try {
     const reply = await completeChat(attempt, emulationRequest(request, strictness));
     if (!strictness.zeroTemperature) refusesTemperature.add(attempt.target);
-    return emulatedAnswers(reply, request);
+    return () => emulatedAnswers(reply, request);
   } catch (failure) {
     // Only a free refusal is tried again, so the attempt has one bill.
     const looser = !attempt.billable && loosened(strictness, failure);
@@ -63,14 +67,25 @@ async function emulate(attempt: Attempt, request: DecisionRequest, strictness: S
   }
 }
 
-export function decide(attempt: Attempt, request: DecisionRequest): Promise<Json> {
+export function decide(attempt: Attempt, request: DecisionRequest): Promise<AnswerReader> {
   if (attempt.target.emulated)
     return emulate(attempt, request, { schema: true, zeroTemperature: !refusesTemperature.has(attempt.target) });
   const decisions = converters(attempt, 'decisions');
   return new ProviderExchange(attempt, (body) => {
-    const { answers, usage } = decisions.reply(body, request);
-    attempt.usage = readUsage(usage);
+    const reply = decisions.reply(body, request);
+    // Before the answers are read, since a reply that is refused is still billed.
+    attempt.usage = readUsage(reply.usage);
+    const { answers } = reply;
     if (!answers) throw badResponse('the reply has no answers');
-    return answers;
+    return () => answers;
   }).send(decisions.request(request, attempt.target));
+}
+
+export function embed(attempt: Attempt, request: EmbeddingRequest): Promise<Embeddings> {
+  const embeddings = converters(attempt, 'embeddings');
+  return new ProviderExchange(attempt, (body) => {
+    const members = embeddings.reply(body, request, attempt.target).members();
+    attempt.usage = embeddingUsage(members.get('usage'));
+    return { vectors: readVectors(members.get('data'), request), members };
+  }).send(embeddings.request(request, attempt.target));
 }

@@ -1,7 +1,11 @@
 import type { Adapter } from '../types.ts';
 import * as chat from './chat.ts';
+import * as decisions from './decisions.ts';
+import * as embeddings from './embeddings.ts';
 
 export const openai: Adapter = {
   credentials: (key) => ({ authorization: `Bearer ${key}` }),
   chat,
+  decisions,
+  embeddings,
 };

@@ -1,0 +1,88 @@
+/** One decision outside a flow, under the rules of a decision node. */
+import type { AdmittedFlow, DecisionNode, Fault } from '../core/types.ts';
+import { Failure, invalidRequest } from '../errors.ts';
+import { readAnswers } from '../flow/answers.ts';
+import { DEFAULT_DECISION_TIMEOUT_MS } from '../flow/model-nodes.ts';
+import { Questions } from '../flow/questions.ts';
+import { JsonError } from '../json/error.ts';
+import type { Json } from '../json/json.ts';
+import { toTypedValue } from '../json/typed.ts';
+import { write } from '../json/write.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import type { Gateway, Routed } from './gateway.ts';
+import type { Job } from './job.ts';
+
+const ANY_POLICY = [
+  'policy',
+  ['meets_req'],
+  ['field', 'price_in'],
+  ['argmax'],
+  ['id'],
+  ['always', { action: 'abort' }],
+];
+const NODE_PATH = '/1/decision/';
+
+export interface DecisionInput extends Routed, DecisionRequest {
+  timeoutMs?: Json;
+}
+
+const knownQuestions = new WeakMap<AdmittedFlow, Questions>();
+
+export async function decide(gateway: Gateway, input: DecisionInput, job: Job): Promise<Json> {
+  const { questions, ms } = await admit(gateway, input, job);
+  const request = about(questions, typedMember('state', input.state));
+  return gateway.callOnce('decisions', input, job, undefined, async (calls, site) => {
+    const operatorTimeout = ms >= DEFAULT_DECISION_TIMEOUT_MS;
+    const outOfTime = () => new Failure('timeout', `no answer within ${ms} ms`, { operatorTimeout });
+    const cancellation = site.cancellation.withTimeout(gateway.runtime.clock, ms, outOfTime);
+    try {
+      return readAnswers(questions, await calls.decide({ ...site, cancellation }, request));
+    } finally {
+      cancellation.release();
+    }
+  });
+}
+
+/** The core knows questions only as an option of a node, so they are admitted in a flow that never runs. */
+async function admit({ runtime, settings }: Gateway, input: DecisionInput, job: Job) {
+  const options = { questions: input.questions, timeout_ms: input.timeoutMs };
+  const nodes = {
+    input: { kind: 'input' },
+    decision: { kind: 'decision', inputs: ['input'], policy: ANY_POLICY, ...options },
+    output: { kind: 'output', inputs: ['decision'] },
+  };
+  const flow = await runtime.core.admitFlow(write(['flow', nodes]), settings.fields, job.callerId);
+  if (!flow.ok) throw refusal(flow.error.faults);
+  const node = flow.plan.nodes[1] as DecisionNode;
+  const questions = knownQuestions.get(flow) ?? new Questions(node.questions);
+  knownQuestions.set(flow, questions);
+  return { questions, ms: node.timeout_ms ?? DEFAULT_DECISION_TIMEOUT_MS };
+}
+
+/** The node's options have the names of the request's members. */
+function refusal(inFlow: readonly Fault[]): Failure {
+  const faults = inFlow.map(({ message, path }) => ({
+    message,
+    path: `/${path.startsWith(NODE_PATH) ? path.slice(NODE_PATH.length) : 'questions'}`,
+  }));
+  const [{ message, path }] = faults as [Fault];
+  const param = path.slice(1);
+  return new Failure('invalid_request', `${param}: ${message}`, { param, faults });
+}
+
+export function typedMember(name: string, value: Json): Json {
+  try {
+    return toTypedValue(value);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    throw new Failure('invalid_request', `${name}: ${error.message}`, { param: name + (error.pointer ?? '') });
+  }
+}
+
+function about(questions: Questions, state: Json): DecisionRequest {
+  try {
+    return questions.about(state);
+  } catch (error) {
+    throw error instanceof Failure ? invalidRequest('state', `is refused: ${error.message}`) : error;
+  }
+}
