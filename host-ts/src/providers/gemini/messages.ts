@@ -1,5 +1,4 @@
 /** Messages as Gemini's system instruction and contents. */
-import { hasRole, isInstruction } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
 import { argumentsOf, cannotCarry } from '../carry.ts';
 import { contentParts, type WirePart } from './parts.ts';
@@ -38,17 +37,20 @@ class Conversation {
     this.demandsSignatures = demandsSignatures;
   }
 
-  add(message: Json, place: string): void {
-    const parts = contentParts(message, place);
-    if (isInstruction(message)) {
+  add(source: Json, place: string): void {
+    const parts = contentParts(source, place);
+    // Listed once, since each look-up in a span would read the whole message again.
+    const message = source.members();
+    const role = message.get('role')?.string();
+    if (role === 'system' || role === 'developer') {
       if (parts.some((part) => !part.text)) throw cannotCarry(API, place, `${place}, an instruction that is not text`);
       for (const part of parts) this.system.push(part);
-    } else if (hasRole(message, 'tool')) {
+    } else if (role === 'tool') {
       this.addResult(message, parts, place);
     } else {
       this.closeResults();
-      if (hasRole(message, 'assistant')) this.addModelTurn(message, parts, place);
-      else if (!hasRole(message, 'user')) throw cannotCarry(API, `${place}/role`, `the role of ${place}`);
+      if (role === 'assistant') this.addModelTurn(message, parts, place);
+      else if (role !== 'user') throw cannotCarry(API, `${place}/role`, `the role of ${place}`);
       else if (parts.length > 0) this.contents.push({ role: 'user', parts });
     }
   }
@@ -62,7 +64,7 @@ class Conversation {
     this.results = [];
   }
 
-  private addModelTurn(message: Json, parts: WirePart[], place: string): void {
+  private addModelTurn(message: ReadonlyMap<string, Json>, parts: WirePart[], place: string): void {
     for (const member of ['function_call', 'audio']) {
       if (message.get(member)?.orAbsent()) throw cannotCarry(API, `${place}/${member}`);
     }
@@ -96,7 +98,7 @@ class Conversation {
     return parts;
   }
 
-  private addResult(message: Json, parts: WirePart[], place: string): void {
+  private addResult(message: ReadonlyMap<string, Json>, parts: WirePart[], place: string): void {
     const id = message.get('tool_call_id')?.string() ?? '';
     const call = this.open.get(id)?.pop();
     if (!call) throw cannotCarry(API, `${place}/tool_call_id`, `${place}, which answers no open tool call`);

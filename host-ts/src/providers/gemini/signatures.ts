@@ -25,6 +25,6 @@ export function extraContent(signature: string | undefined): object | undefined 
   return signature ? { google: { thought_signature: signature } } : undefined;
 }
 
-export function signatureOn(holder: Json): string | undefined {
+export function signatureOn(holder: Pick<Json, 'get'>): string | undefined {
   return holder.get('extra_content')?.get('google')?.get('thought_signature')?.string() || undefined;
 }
