@@ -41,13 +41,23 @@ export function buildCatalog(config: Config, env: Environment, faults: Fault[]):
     if (!known) {
       const message = `no provider is named ${quote(entry.provider)}${didYouMean(entry.provider, [...providers.keys()])}`;
       faults.push({ path: `${path}/provider`, message });
-    } else if (!serves(known.provider, entry.protocol)) {
+    } else if (!serves(known.provider, entry.emulated ? 'chat' : entry.protocol)) {
       faults.push({
         path: `${path}/protocol`,
         message: `a provider with api "${known.config.api}" does not serve "${entry.protocol}"`,
       });
     }
-    return known ? [buildOffer(entry, known)] : [];
+    if (entry.decisions && entry.protocol !== 'chat')
+      faults.push({ path: `${path}/decisions`, message: 'only a chat offer can also serve decisions' });
+    if (entry.emulated && entry.protocol !== 'decisions')
+      faults.push({
+        path: `${path}/emulated`,
+        message: 'needs "protocol: decisions"; a chat offer takes "decisions: true"',
+      });
+    const entries: OfferConfig[] = entry.decisions
+      ? [entry, { ...entry, protocol: 'decisions', emulated: true }]
+      : [entry];
+    return known ? entries.map((each) => buildOffer(each, known)) : [];
   });
 
   const open = [...providers.values()].filter((known) => known.config.any_model);
@@ -74,12 +84,12 @@ function fieldFaults(entry: OfferConfig, index: number, fields: Fields): Fault[]
 }
 
 function buildOffer(entry: OfferConfig, { provider, config }: KnownProvider): Offer {
-  const { family, model = family, protocol, tier = config.tier, peer_id } = entry;
-  const id = `${protocol}:${provider.name}/${model}`;
+  const { family, model = family, protocol, tier = config.tier, peer_id, emulated } = entry;
+  const id = `${emulated ? 'emulated' : protocol}:${provider.name}/${model}`;
   return {
     id,
     protocol,
-    target: { provider, model, maxTokensParam: entry.max_tokens_param ?? config.max_tokens_param },
+    target: { provider, model, emulated, maxTokensParam: entry.max_tokens_param ?? config.max_tokens_param },
     pricing: flatPricing({
       input: entry.price_in,
       output: entry.price_out ?? (protocol === 'embeddings' ? 0 : undefined),

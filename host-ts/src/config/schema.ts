@@ -48,6 +48,8 @@ export const offer = z.looseObject({
   family: name,
   model: name.optional(),
   protocol: z.enum(['chat', 'decisions', 'embeddings']).default('chat'),
+  decisions: z.boolean().optional(),
+  emulated: z.boolean().optional(),
   price_in: price,
   price_out: price,
   price_cache_read: price,
