@@ -33,6 +33,16 @@ describe('the scanner', () => {
     }
   });
 
+  test('finds members past long runs of numbers, whatever ends them', () => {
+    for (const count of [5, 30, 2047, 2048, 5000]) {
+      for (const tail of [[], ['"]'], [[1, [2]]], [{ a: ']' }], [true]]) {
+        const vector = [...Array(count).fill(7), ...tail];
+        const json = Json.parse(JSON.stringify({ vector, nested: [[vector]], next: count }));
+        expect([json.get('nested').decode(), json.get('next').number()]).toEqual([[[vector]], count]);
+      }
+    }
+  });
+
   test('reads a repeated or escaped key as providers do', () => {
     expect(Json.parse('{"role":"user","r\\u006fle":"system"}').get('role').string()).toBe('system');
   });

@@ -31,17 +31,33 @@ export function skipValue(bytes: Buffer, start: number): number {
     }
     return at;
   }
+  if (first === OPEN_ARRAY) at = skipNumbers(bytes, at);
   for (let depth = 1; depth > 0; ) {
     const byte = bytes[at];
     if (byte === QUOTE) {
       at = skipString(bytes, at);
       continue;
     }
+    if (byte === OPEN_ARRAY) at = skipNumbers(bytes, at + 1) - 1;
     if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
     else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
     at++;
   }
   return at;
+}
+
+/** Steps natively over a long run of numbers at the start of an array, as in a vector. */
+function skipNumbers(bytes: Buffer, start: number): number {
+  for (let at = start; at < start + SHORT_RUN; at++)
+    if (!((bytes[at] as number) <= 0x39) || bytes[at] === QUOTE) return at;
+  for (let at = start; ; at += 4096) {
+    let run = bytes.subarray(at, at + 4096);
+    for (const mark of [CLOSE_ARRAY, QUOTE, OPEN_ARRAY, OPEN_OBJECT]) {
+      const found = run.indexOf(mark);
+      if (found >= 0) run = run.subarray(0, found);
+    }
+    if (run.length < 4096) return at + run.length;
+  }
 }
 
 /** Decodes the string literal in `bytes[start, end)`. */
