@@ -55,7 +55,7 @@ export interface ChunkSink {
   onDrain(resume: () => void): void;
 }
 
-export function replyOf(value: Completion | Record<string, unknown>): ChatReply {
+export function replyOf(value: Completion | Record<string, unknown> | Map<string, unknown>): ChatReply {
   const json = toJson(value);
   return { json, completion: json.decode() as Completion };
 }

@@ -70,7 +70,10 @@ export class ProviderExchange<Result> implements ResponseListener {
     try {
       const body = Json.parse(redactAnswerBytes(bytes, provider));
       const error = body.get('error')?.orAbsent();
-      if (error) throw failureOfError(error.decode());
+      if (error) {
+        this.bookUsage(body);
+        throw failureOfError(error.decode());
+      }
       this.succeed(this.read(body));
     } catch (error) {
       this.failToRead(error);
@@ -81,6 +84,20 @@ export class ProviderExchange<Result> implements ResponseListener {
     // The error's own message names the provider's address, which is not the caller's business.
     const cause = (error as NodeJS.ErrnoException).code ?? error.name;
     this.fail(new Failure('network_error', `the connection failed (${cause})`));
+  }
+
+  /** Reads a whole reply without passing it on. */
+  protected inspect(body: Json): void {
+    this.read(body);
+  }
+
+  /** Readers record a reply's usage before they judge it, and a reply that reports an error may have been billed. */
+  private bookUsage(body: Json): void {
+    try {
+      this.inspect(body);
+    } catch {
+      // The provider's own error says more than the reader's.
+    }
   }
 
   protected succeed(result: Result): void {

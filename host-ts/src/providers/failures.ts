@@ -1,4 +1,5 @@
 /** Turns what providers say when they fail into error kinds. Their error bodies differ little, so one reader serves all. */
+import type { WireUsage } from '../chat/usage.ts';
 import { type ErrorCode, Failure } from '../errors.ts';
 import type { ResponseHeaders } from './transport.ts';
 
@@ -85,6 +86,16 @@ export function failureOfError(error: unknown): Failure {
   const named = STATUS_OF_ERROR_TYPE.get(String(code)) ?? STATUS_OF_ERROR_TYPE.get(String(type));
   const status = Number(code) >= 400 && Number(code) < 600 ? Number(code) : (named ?? 500);
   return new Failure(kindOf(status, (JSON.stringify(error) ?? '').slice(0, 4096)), clip(messageOf(error)));
+}
+
+/** A stream's error event, with the usage that it may report. */
+export class BilledFailure extends Failure {
+  readonly usage: WireUsage | null | undefined;
+
+  constructor({ code, message, details }: Failure, usage: WireUsage | null | undefined) {
+    super(code, message, details);
+    this.usage = usage;
+  }
 }
 
 export function badResponse(problem: string): Failure {

@@ -5,7 +5,7 @@ import { readUsage, type WireUsage } from '../chat/usage.ts';
 import { Failure } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import { MAX_REPLY_BYTES, ProviderExchange } from './exchange.ts';
-import { badResponse } from './failures.ts';
+import { BilledFailure, badResponse } from './failures.ts';
 import { redactAnswer } from './redact.ts';
 import type { ResponseHeaders } from './transport.ts';
 import type { Attempt, StreamDecoder, WireRequest } from './types.ts';
@@ -37,7 +37,7 @@ export class StreamExchange extends ProviderExchange<void> {
   private held: Chunk[] = [];
   private last: Completion | undefined;
   private sawContent = false;
-  private finishedChoices = 0;
+  private readonly finishedChoices = new Set<number>();
   /** Only usage that comes with or after the finish is a total. */
   private usage: WireUsage | undefined;
   private runningUsage: WireUsage | undefined;
@@ -105,13 +105,17 @@ export class StreamExchange extends ProviderExchange<void> {
     }
   }
 
+  protected override inspect(body: Json): void {
+    this.options.readWhole(body);
+  }
+
   protected override settle(): boolean {
     this.stopTimer?.();
     return super.settle();
   }
 
   private get finished(): boolean {
-    return this.finishedChoices >= this.options.choices;
+    return this.finishedChoices.size >= this.options.choices;
   }
 
   private feed(text: string): void {
@@ -121,6 +125,10 @@ export class StreamExchange extends ProviderExchange<void> {
       else if (this.finished || this.sawContent) this.end();
       else throw badResponse('the stream ended before any content');
     } catch (error) {
+      if (error instanceof BilledFailure && error.usage) {
+        this.usage = error.usage;
+        this.attempt.usage = readUsage(error.usage);
+      }
       this.flush();
       this.failToRead(error);
     }
@@ -136,13 +144,13 @@ export class StreamExchange extends ProviderExchange<void> {
     const { completion } = chunk;
     const { choices, usage } = completion;
     if (choices?.length) {
-      for (const { delta, finish_reason } of choices) {
+      for (const { index, delta, finish_reason } of choices) {
         if (!this.sawContent && isContent(delta)) this.onFirstContent();
-        if (finish_reason) this.onFinish();
+        if (finish_reason) this.onFinish(index ?? 0);
       }
       this.last = completion;
       this.held.push(usage ? chunkOf({ ...completion, usage: undefined }) : chunk);
-      if (!this.sawContent && this.held.length > MAX_HELD_CHUNKS) this.held.pop();
+      if (!this.sawContent && !this.finished && this.held.length > MAX_HELD_CHUNKS) this.held.pop();
     }
     if (usage && this.finished) this.usage = usage;
     else if (usage) this.runningUsage = usage;
@@ -150,11 +158,13 @@ export class StreamExchange extends ProviderExchange<void> {
 
   private onFirstContent(): void {
     this.sawContent = true;
-    this.watchIdleness(this.attempt.target.provider.idleTimeoutMs);
+    if (!this.finished) this.watchIdleness(this.attempt.target.provider.idleTimeoutMs);
   }
 
-  private onFinish(): void {
-    if (++this.finishedChoices !== this.options.choices) return;
+  private onFinish(index: number): void {
+    if (this.finished) return;
+    // Some servers repeat a choice's finish reason, so each counts once.
+    if (this.finishedChoices.add(index).size < this.options.choices) return;
     this.setTimer(USAGE_WAIT_MS, () => this.fail(new Failure('timeout', 'no usage followed the answer')));
   }
 
@@ -185,7 +195,7 @@ export class StreamExchange extends ProviderExchange<void> {
 
   /** The provider marked the end of its stream. */
   private end(): void {
-    if (this.finishedChoices === 0 && this.last) {
+    if (this.finishedChoices.size === 0 && this.last) {
       this.held.push(chunkLike(this.last, [{ index: 0, delta: {}, finish_reason: 'stop' }]));
     }
     this.usage ??= this.runningUsage;

@@ -1,14 +1,18 @@
-import type { ChatReply, Chunk, Completion } from '../../chat/reply.ts';
+import { type ChatReply, type Choice, type Chunk, type Completion, chunkLike, chunkOf } from '../../chat/reply.ts';
 import { type ChatRequest, param } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
-import { failureOfError } from '../failures.ts';
+import { tokenLimit } from '../carry.ts';
+import { BilledFailure, failureOfError } from '../failures.ts';
 import type { StreamDecoder, Target, WireRequest } from '../types.ts';
+import { historyFor } from './history.ts';
+import { repairReply, StreamedCalls } from './tool-calls.ts';
 
-export function request(chat: ChatRequest, { model, maxTokensParam }: Target, stream: boolean): WireRequest {
-  const body = new Map<string, unknown>().set('model', model).set('messages', chat.messages);
+export function request(chat: ChatRequest, target: Target, stream: boolean): WireRequest {
+  const { model, maxTokensParam } = target;
+  const body = new Map<string, unknown>().set('model', model).set('messages', historyFor(chat.messages, target));
   for (const [name, value] of chat.params) body.set(name, value);
   if (maxTokensParam) {
-    const limit = param(chat, 'max_completion_tokens') ?? param(chat, 'max_tokens');
+    const limit = tokenLimit(chat);
     body.delete('max_tokens');
     body.delete('max_completion_tokens');
     body.set(maxTokensParam, limit);
@@ -24,22 +28,48 @@ export function request(chat: ChatRequest, { model, maxTokensParam }: Target, st
 }
 
 export function reply(json: Json): ChatReply {
-  return { json, completion: json.decode() as Completion };
+  return repairReply({ json, completion: json.decode() as Completion });
 }
 
 class Decoder implements StreamDecoder {
   ended = false;
+  /** By choice, for those that call tools. */
+  private readonly calls = new Map<number, StreamedCalls>();
+  private head: Completion = {};
 
   decode(data: string, event: string | undefined): Chunk[] {
     if (data === '[DONE]') {
       this.ended = true;
-      return [];
+      return this.finishToolTurns();
     }
     const completion = JSON.parse(data) as Completion;
     const error = completion.error ?? completion.choices?.[0]?.error ?? (event === 'error' ? completion : undefined);
-    if (error) throw failureOfError(error);
+    if (error) throw new BilledFailure(failureOfError(error), completion.usage);
+    let repaired = false;
+    for (const choice of completion.choices ?? []) repaired = this.repair(choice, completion) || repaired;
+    if (repaired) return [chunkOf(completion)];
     // An event may span several data lines, and between JSON tokens a line break is only white space.
     return [{ text: data.includes('\n') ? data.replaceAll('\n', ' ') : data, completion }];
+  }
+
+  private repair(choice: Choice, completion: Completion): boolean {
+    const index = choice.index ?? 0;
+    if (choice.delta?.tool_calls?.length && !this.calls.has(index)) {
+      this.calls.set(index, new StreamedCalls());
+      this.head = completion;
+    }
+    return this.calls.get(index)?.repair(choice) ?? false;
+  }
+
+  /** For a server that ends its stream without a finish reason. */
+  private finishToolTurns(): Chunk[] {
+    return [...this.calls]
+      .filter(([, calls]) => !calls.finished)
+      .map(([index, calls]) => {
+        const choice = { index, delta: {}, finish_reason: 'tool_calls' };
+        calls.repair(choice);
+        return chunkLike(this.head, [choice]);
+      });
   }
 }
 
