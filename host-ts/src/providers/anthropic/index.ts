@@ -1,3 +1,6 @@
 import type { Adapter } from '../types.ts';
+import { reply } from './reply.ts';
+import { request } from './request.ts';
+import { decoder } from './stream.ts';
 
-export const anthropic: Adapter = { credentials: (key) => ({ 'x-api-key': key }) };
+export const anthropic: Adapter = { credentials: (key) => ({ 'x-api-key': key }), chat: { request, reply, decoder } };

@@ -1,0 +1,15 @@
+import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Json } from '../../json/json.ts';
+
+export const API = 'Anthropic';
+
+/** One of the SDK's types as we write it: any value may be a span, except the `type` that tells blocks apart. */
+export type Members<T> = T extends string
+  ? T
+  : T extends (infer Item)[]
+    ? (Json | Members<Item>)[]
+    : { [Name in keyof T]: Name extends 'type' ? T[Name] : Json | Members<T[Name]> };
+
+export type Block = Members<ContentBlockParam>;
+
+export type Turn = { role: 'user'; content: Block[] } | { role: 'assistant'; content: Block[] };
