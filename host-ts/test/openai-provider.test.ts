@@ -30,6 +30,7 @@ describe('tool calls', () => {
     ],
     ['without an index', [[piece(_, 'a', 'f', '{"x"')], [piece(_, _, _, ':1}'), piece(_, 'b', 'f', Y)]]],
     ['all at index 0', [[piece(0, 'a', 'f', X)], [piece(0, 'b', 'f', '')], [piece(0, _, _, Y)]]],
+    ['with objects for arguments', [[piece(0, 'a', 'f', { x: 1 }), piece(1, 'b', 'f', { y: 2 })]]],
     ['counted from 1', [[piece(1, 'a', 'f', X)], [piece(2, 'b', 'f', Y)]]],
     ['told apart by id alone', [[piece(0, 'a', 'f', ''), piece(0, 'b', 'f', Y)], [piece(0, 'a', _, X)]]],
     ['with no index or id', [[piece(_, '', 'f', X), piece(_, '', 'f', Y)]]],

@@ -5,7 +5,7 @@ import { tokenLimit } from '../carry.ts';
 import { BilledFailure, failureOfError } from '../failures.ts';
 import type { StreamDecoder, Target, WireRequest } from '../types.ts';
 import { historyFor } from './history.ts';
-import { repairReply, StreamedCalls } from './tool-calls.ts';
+import { repairReply, StreamedCalls, spellArguments } from './tool-calls.ts';
 
 export function request(chat: ChatRequest, target: Target, stream: boolean): WireRequest {
   const { model, maxTokensParam } = target;
@@ -45,8 +45,9 @@ class Decoder implements StreamDecoder {
     const completion = JSON.parse(data) as Completion;
     const error = completion.error ?? completion.choices?.[0]?.error ?? (event === 'error' ? completion : undefined);
     if (error) throw new BilledFailure(failureOfError(error), completion.usage);
-    let repaired = false;
-    for (const choice of completion.choices ?? []) repaired = this.repair(choice, completion) || repaired;
+    const choices = completion.choices ?? [];
+    let repaired = spellArguments(choices, data);
+    for (const choice of choices) repaired = this.repair(choice, completion) || repaired;
     if (repaired) return [chunkOf(completion)];
     // An event may span several data lines, and between JSON tokens a line break is only white space.
     return [{ text: data.includes('\n') ? data.replaceAll('\n', ' ') : data, completion }];

@@ -50,6 +50,20 @@ export function repairReply(reply: ChatReply): ChatReply {
   return replyOf(new Map<string, unknown>(reply.json.members()).set('choices', repaired));
 }
 
+/** Gives a chunk's arguments that came as objects their text, from `data`. Returns whether there were any. */
+export function spellArguments(choices: readonly Choice[], data: string): boolean {
+  const isObject = (call: ToolCall) => typeof (call.function?.arguments ?? '') !== 'string';
+  if (!choices.some((choice) => choice.delta?.tool_calls?.some(isObject))) return false;
+  for (const [at, span] of (Json.parse(data).get('choices')?.items() ?? []).entries()) {
+    const callSpans = span.get('delta')?.get('tool_calls')?.items() ?? [];
+    for (const [position, call] of (choices[at]?.delta?.tool_calls ?? []).entries()) {
+      const text = callSpans[position]?.get('function')?.get('arguments')?.text();
+      if (isObject(call)) call.function = { ...call.function, arguments: text };
+    }
+  }
+  return true;
+}
+
 interface OpenCall {
   index: number;
   id: string;
