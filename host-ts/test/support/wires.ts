@@ -1,10 +1,11 @@
+import { anthropicWire } from './anthropic-wire.ts';
 import { startFleet } from './fleet.ts';
 import { eventsOf, HELLO } from './gateway.ts';
 import { geminiWire } from './gemini-wire.ts';
 import { sendEvents } from './mock-provider.ts';
 import { openaiWire } from './openai-wire.ts';
 
-export const WIRES = [openaiWire, geminiWire];
+export const WIRES = [openaiWire, anthropicWire, geminiWire];
 
 /** The usual 1000 tokens in and 500 out, at the first and second offer of a fleet. */
 export const FIRST_COST = 0.002;
