@@ -1,9 +1,10 @@
+import { anthropicWire } from './anthropic-wire.ts';
 import { configOf, flow, llm, startGateway } from './gateway.ts';
 import { geminiWire } from './gemini-wire.ts';
 import { mockProvider, sendJson } from './mock-provider.ts';
 import { openaiWire } from './openai-wire.ts';
 
-export const WIRES = [openaiWire, geminiWire];
+export const WIRES = [openaiWire, anthropicWire, geminiWire];
 
 /** Each answer is made from the request, so that a client's check of it covers both directions. */
 function answer({ system, turns, tools }) {
@@ -40,7 +41,7 @@ export async function scriptedModel(wire) {
 
 export const DRAFT_THEN_POLISH = flow({
   draft: llm(['in'], { system: 'Draft' }),
-  polish: llm(['draft'], { system: 'Polish' }),
+  polish: llm(['draft'], { system: 'Polish', context: 'inputs' }),
 });
 
 /** A gateway that serves the scripted model as `small`, at $0.002 a call, and the route `polished`. */
