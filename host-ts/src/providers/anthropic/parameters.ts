@@ -19,7 +19,7 @@ export const PARAMETERS = [
   'top_p',
 ];
 
-/** The SDK no longer lists these. Older models and compatible servers take them; a model that does not says so. */
+/** Members of API version 2023-06-01 that the SDK's types lack. A model that does not take them says so. */
 export interface Sampling {
   temperature?: number;
   top_p?: number;

@@ -10,6 +10,7 @@ import { convertTools, TOOL_PARAMETERS } from './tools.ts';
 import { API, type Members } from './wire.ts';
 
 const CARRIED = new Set([...PARAMETERS, ...TOOL_PARAMETERS]);
+// The SDK's 1.x types are for version 2026-10-21, which has no `temperature`. This one has it, and all else we send.
 const HEADERS = { 'anthropic-version': '2023-06-01' };
 
 export function request(chat: ChatRequest, target: Target, stream: boolean): WireRequest {

@@ -23,7 +23,7 @@ export function convertTools(request: ChatRequest): { tools?: Members<Tool>[]; t
   const tool_choice = convertChoice(allowed?.get('mode') ?? choice, isSerial);
   if (tools.length > 0) return { tools, tool_choice };
   if (tool_choice?.type === 'any' || tool_choice?.type === 'tool') {
-    throw cannotCarry(API, 'tool_choice', 'a forced tool call without tools');
+    throw cannotCarry(API, 'tool_choice', 'a tool_choice that forces a call without tools');
   }
   return {};
 }
