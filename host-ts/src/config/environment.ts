@@ -1,24 +1,19 @@
-import { ASSUMED_CAPABILITIES } from './offers.ts';
-import type { Environment } from './providers.ts';
+import { PRESETS } from './presets.ts';
+import { baseUrlIn, type Environment, keyVariableIn } from './providers.ts';
 import type { ConfigInput } from './schema.ts';
+
+/** Their addresses name a server that may need no key. */
+const ENABLED_BY_ADDRESS = ['openai', 'ollama'];
 
 /** The configuration that the usual variables stand for, or undefined when none is set. */
 export function configOfEnvironment(env: Environment): ConfigInput | undefined {
   const providers: NonNullable<ConfigInput['providers']> = {};
-  const offers: NonNullable<ConfigInput['offers']> = [];
-  const add = (provider: string, base_url: string, variable: string, model: string) => {
-    providers[provider] = {
-      api: 'openai',
-      base_url,
-      api_key_env: env[variable] ? variable : undefined,
-      any_model: true,
-    };
-    offers.push({ provider, family: env.FLOWIR_MODEL || model, capabilities: ASSUMED_CAPABILITIES });
-  };
-  if (env.OPENAI_API_KEY || env.OPENAI_BASE_URL) {
-    add('openai', env.OPENAI_BASE_URL || 'https://api.openai.com/v1', 'OPENAI_API_KEY', 'gpt-4o-mini');
+  for (const [name, preset] of PRESETS) {
+    const base_url = baseUrlIn(env, preset);
+    // A key alone never leads to a local address, which the user did not name.
+    const enabled = (preset.prices && keyVariableIn(env, preset)) || (base_url && ENABLED_BY_ADDRESS.includes(name));
+    if (enabled) providers[name] = { base_url };
   }
-  if (env.OPENROUTER_API_KEY)
-    add('openrouter', 'https://openrouter.ai/api/v1', 'OPENROUTER_API_KEY', 'openai/gpt-4o-mini');
-  return offers.length > 0 ? { providers, offers } : undefined;
+  if (Object.keys(providers).length === 0) return undefined;
+  return { providers, default_model: env.FLOWIR_MODEL?.trim() || undefined };
 }

@@ -77,7 +77,7 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
   const admitEnvelope = async (term: unknown) =>
     compilePredicate(admitted(await core.admitTerm(write(term), fields, 'Pred')), fields);
 
-  const catalog = buildCatalog({ ...config, fields }, env, faults);
+  const catalog = await buildCatalog({ ...config, fields }, env, faults);
   const envelope = config.envelope && (await at(['envelope'], admitEnvelope(config.envelope)));
   const profiles = new Map<string, Policy>();
   for (const [name, term] of Object.entries({ default: DEFAULT_PROFILE, ...config.profiles })) {

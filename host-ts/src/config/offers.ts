@@ -2,46 +2,48 @@ import type { Fault, Fields } from '../core/types.ts';
 import { didYouMean, quote } from '../errors.ts';
 import { toPointer } from '../json/error.ts';
 import type { Protocol, Provider } from '../providers/types.ts';
-import { Catalog } from '../router/catalog.ts';
-import { flatPricing } from '../router/cost.ts';
+import { Catalog, type UnlistedModels } from '../router/catalog.ts';
 import { OFFER_ID, type Offer } from '../router/offer.ts';
-import { buildProvider, type Environment } from './providers.ts';
-import { type Config, type OfferConfig, offer as offerSchema, type ProviderConfig, unknownKeyFault } from './schema.ts';
+import { defaultOffers } from './default-offers.ts';
+import { canServe, emulates, homesOf, isWholeName, servedName } from './homes.ts';
+import { loadPriceList, type PriceList, priceOffer } from './price-list.ts';
+import { type Environment, type KnownProvider, resolveProvider } from './providers.ts';
+import { type Config, type OfferConfig, offer as offerSchema, unknownKeyFault } from './schema.ts';
 
 const OFFER_KEYS = Object.keys(offerSchema.shape);
 const CANDIDATE_KEYS = ['provider_id', 'model_family', 'offer'];
 
 /** Of a model that nobody described we assume everything, and let its provider refuse what it cannot do. */
-export const ASSUMED_CAPABILITIES = {
+const ASSUMED_CAPABILITIES = {
   supports_tools: true,
   supports_vision: true,
   supports_json_mode: true,
   supports_seed: true,
 };
 
-interface KnownProvider {
-  provider: Provider;
-  config: ProviderConfig;
-}
-
-export function buildCatalog(config: Config, env: Environment, faults: Fault[]): Catalog {
+export async function buildCatalog(config: Config, env: Environment, faults: Fault[]): Promise<Catalog> {
+  const withOffers = new Set(config.offers.map(({ provider }) => provider));
   const providers = new Map<string, KnownProvider>();
   for (const [name, entry] of Object.entries(config.providers)) {
-    providers.set(name, { provider: buildProvider(name, entry, env, faults), config: entry });
+    const known = resolveProvider(name, entry, withOffers.has(name), env, faults);
+    if (known) providers.set(name, known);
   }
+  const all = [...providers.values()];
+  const priceList: PriceList = all.some(({ vendor }) => vendor) ? await loadPriceList() : () => undefined;
   for (const name of Object.keys(config.fields)) {
     if (!OFFER_KEYS.includes(name) && !CANDIDATE_KEYS.includes(name)) continue;
     faults.push({ path: toPointer(['fields', name]), message: `offers already have a member named ${quote(name)}` });
   }
 
-  const offers = config.offers.flatMap((entry, index) => {
+  const defaults = await defaultOffers(config, all, priceList, faults);
+  const offers = [...config.offers, ...defaults].flatMap((entry, index) => {
     const path = `/offers/${index}`;
     const known = providers.get(entry.provider);
     faults.push(...fieldFaults(entry, index, config.fields));
-    if (!known) {
+    if (!Object.hasOwn(config.providers, entry.provider)) {
       const message = `no provider is named ${quote(entry.provider)}${didYouMean(entry.provider, [...providers.keys()])}`;
       faults.push({ path: `${path}/provider`, message });
-    } else if (!serves(known.provider, entry.emulated ? 'chat' : entry.protocol)) {
+    } else if (known && !serves(known.provider, entry.emulated ? 'chat' : entry.protocol)) {
       faults.push({
         path: `${path}/protocol`,
         message: `a provider with api "${known.config.api}" does not serve "${entry.protocol}"`,
@@ -57,17 +59,25 @@ export function buildCatalog(config: Config, env: Environment, faults: Fault[]):
     const entries: OfferConfig[] = entry.decisions
       ? [entry, { ...entry, protocol: 'decisions', emulated: true }]
       : [entry];
-    return known ? entries.map((each) => buildOffer(each, known)) : [];
+    return known ? entries.map((each) => buildOffer(each, known, priceList, index >= config.offers.length)) : [];
   });
 
-  const open = [...providers.values()].filter((known) => known.config.any_model);
-  return new Catalog(offers, (protocol, family, name) => {
-    const able = open.filter(({ provider }) => serves(provider, protocol) && (name ?? provider.name) === provider.name);
-    // A bare name goes to no provider on a guess.
-    if (able.length > 1) return [];
-    return able.map((known) =>
-      buildOffer({ provider: known.provider.name, family, protocol, capabilities: ASSUMED_CAPABILITIES }, known),
-    );
+  const open = all.filter((known) => known.config.any_model ?? known.bare);
+  const makeUnlisted: UnlistedModels['make'] = (protocol, family, name) => {
+    const able = all.filter((known) => canServe(known, protocol));
+    const homes = name ? able.filter(({ provider }) => provider.name === name) : homesOf(family, able, priceList);
+    return homes
+      .filter((known) => open.includes(known))
+      .map((known) => {
+        const emulated = protocol === 'decisions' && emulates(known, family, priceList);
+        const entry = { provider: known.provider.name, family, model: servedName(known, family), protocol, emulated };
+        return buildOffer(entry, known, priceList, true);
+      });
+  };
+  return new Catalog(offers, {
+    make: makeUnlisted,
+    isWholeName: (name) => isWholeName(name, open, priceList),
+    served: open.flatMap(({ served }) => served ?? []),
   });
 }
 
@@ -83,20 +93,41 @@ function fieldFaults(entry: OfferConfig, index: number, fields: Fields): Fault[]
   });
 }
 
-function buildOffer(entry: OfferConfig, { provider, config }: KnownProvider): Offer {
+function buildOffer(entry: OfferConfig, known: KnownProvider, priceList: PriceList, undescribed: boolean): Offer {
+  const { provider, config, preset, vendor } = known;
   const { family, model = family, protocol, tier = config.tier, peer_id, emulated } = entry;
   const id = `${emulated ? 'emulated' : protocol}:${provider.name}/${model}`;
+  const listId = protocol === 'decisions' && !emulated ? vendor?.prices?.decisionsId : vendor?.prices?.id;
+  const listed = listId ? priceList(listId, model) : undefined;
+  const own = {
+    input: entry.price_in,
+    output: entry.price_out ?? (protocol === 'embeddings' ? 0 : undefined),
+    cacheRead: entry.price_cache_read,
+    cacheWrite: entry.price_cache_write,
+    cacheWrite1h: entry.price_cache_write_1h,
+  };
+  const { prices, pricing } = priceOffer(own, listed?.prices);
+  const capabilities = {
+    ...((undescribed || preset || vendor) && ASSUMED_CAPABILITIES),
+    ...(listed?.context_window && { context: listed.context_window }),
+    ...entry.capabilities,
+  };
+  const maxTokensParam = entry.max_tokens_param ?? config.max_tokens_param;
   return {
     id,
     protocol,
-    target: { provider, model, emulated, maxTokensParam: entry.max_tokens_param ?? config.max_tokens_param },
-    pricing: flatPricing({
-      input: entry.price_in,
-      output: entry.price_out ?? (protocol === 'embeddings' ? 0 : undefined),
-      cacheRead: entry.price_cache_read,
-      cacheWrite: entry.price_cache_write,
-      cacheWrite1h: entry.price_cache_write_1h,
-    }),
-    candidate: { ...entry, provider_id: provider.name, model_family: family, tier, offer: { peer_id }, [OFFER_ID]: id },
+    target: { provider, model, emulated, maxTokensParam, maxOutputTokens: entry.max_output_tokens },
+    pricing,
+    candidate: {
+      ...entry,
+      price_in: prices.input,
+      price_out: prices.output,
+      capabilities,
+      provider_id: provider.name,
+      model_family: family,
+      tier,
+      offer: { peer_id },
+      [OFFER_ID]: id,
+    },
   };
 }

@@ -3,6 +3,7 @@ import type { Fault } from '../core/types.ts';
 import { didYouMean, nearestName, quote } from '../errors.ts';
 import { toPointer } from '../json/error.ts';
 import { ADAPTERS, type Api } from '../providers/adapters.ts';
+import { PRESETS } from './presets.ts';
 
 export function unknownKeyFault(path: readonly PropertyKey[], key: string, known: readonly string[]): Fault {
   const message = `unknown key ${quote(key)}${didYouMean(key, known)}`;
@@ -25,9 +26,12 @@ const tier = z.enum(['fallback', 'marketplace', 'partner']).optional();
 /** A policy term or a flow, which the core checks. */
 const term = z.array(z.unknown());
 
+export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
+
 const provider = section({
-  api: z.enum(Object.keys(ADAPTERS) as [Api]),
-  base_url: z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' }),
+  preset: z.enum([...PRESETS.keys()]).optional(),
+  api: z.enum(Object.keys(ADAPTERS) as [Api]).optional(),
+  base_url: httpUrl.optional(),
   api_key_env: name.optional(),
   headers: z
     .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[\x20-\x7e]*$/, 'must be printable ASCII'))
@@ -61,6 +65,7 @@ export const offer = z.looseObject({
     .optional(),
   tier,
   max_tokens_param: provider.shape.max_tokens_param,
+  max_output_tokens: z.int().positive().optional(),
   latency_ms: z.number().optional(),
   tok_s: z.number().optional(),
   success_rate: z.number().optional(),
@@ -84,7 +89,13 @@ const key = section({
 });
 
 export const configSchema = section({
-  providers: z.record(z.string(), provider).default({}),
+  providers: z
+    .record(
+      z.string(),
+      provider.nullable().transform((entry) => entry ?? provider.parse({})),
+    )
+    .default({}),
+  default_model: name.optional(),
   offers: z.array(offer).default([]),
   fields: z.record(name, field).default({}),
   envelope: term.optional(),

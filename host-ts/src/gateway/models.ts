@@ -26,7 +26,8 @@ export function chooseOffers(settings: Settings, protocol: Protocol, model: stri
   else if (prefix === 'profile' || model === '' || callersPolicy) pool = catalog.all(protocol);
   else {
     pool = pinned(catalog, 'find', protocol, name) ?? catalog.find(protocol, name);
-    pool ??= pinned(catalog, 'findUnlisted', protocol, name) ?? catalog.findUnlisted(protocol, name);
+    if (!pool && !catalog.isWholeName(name)) pool = pinned(catalog, 'findUnlisted', protocol, name);
+    pool ??= catalog.findUnlisted(protocol, name);
   }
   if (policy && pool) return { policy, pool, trusted: !callersPolicy };
   const hint = didYouMean(model, modelNames(settings, protocol));
@@ -52,6 +53,7 @@ export function modelNames({ routes, profiles, catalog }: Settings, protocol?: P
       ...[...profiles.keys()].map((name) => `profile:${name}`),
       ...candidates.map((candidate) => candidate.model_family),
       ...candidates.map((candidate) => `${candidate.provider_id}/${candidate.model_family}`),
+      ...catalog.models.served,
     ]),
   ];
 }

@@ -2,8 +2,14 @@ import { LRUCache } from 'lru-cache';
 import type { Protocol } from '../providers/types.ts';
 import { type Offer, OfferPool } from './offer.ts';
 
-/** Makes offers for a model that the configuration does not list, at providers that take any model. */
-export type UnlistedOffers = (protocol: Protocol, family: string, provider: string | undefined) => Offer[];
+/** The models that the configuration does not list, at providers that take any model. */
+export interface UnlistedModels {
+  make(protocol: Protocol, family: string, provider: string | undefined): Offer[];
+  /** Whether the slash in a name belongs to a model's own name. */
+  isWholeName(name: string): boolean;
+  /** What servers say that they have. */
+  served: readonly string[];
+}
 
 const MAX_MODEL_NAME_LENGTH = 256;
 const NO_OFFERS = new OfferPool([]);
@@ -11,13 +17,17 @@ const NO_OFFERS = new OfferPool([]);
 /** The offers, split by protocol and found by name. */
 export class Catalog {
   readonly offers: readonly Offer[];
+  readonly models: UnlistedModels;
   private readonly listed = new Map<string, OfferPool>();
+  private readonly wholeNames = new LRUCache<string, boolean>({
+    max: 1000,
+    memoMethod: (name) => this.models.isWholeName(name),
+  });
   private readonly unlisted = new LRUCache<string, OfferPool>({ max: 1000 });
-  private readonly makeUnlisted: UnlistedOffers;
 
-  constructor(offers: readonly Offer[], makeUnlisted: UnlistedOffers) {
+  constructor(offers: readonly Offer[], models: UnlistedModels) {
     this.offers = offers;
-    this.makeUnlisted = makeUnlisted;
+    this.models = models;
     const groups = new Map<string, Offer[]>();
     for (const offer of offers) {
       const { provider_id: provider, model_family: family } = offer.candidate;
@@ -39,11 +49,15 @@ export class Catalog {
     return this.listed.get(keyOf(protocol, family, provider));
   }
 
+  isWholeName(name: string): boolean {
+    return name.includes('/') && name.length <= MAX_MODEL_NAME_LENGTH && this.wholeNames.memo(name);
+  }
+
   findUnlisted(protocol: Protocol, family: string, provider?: string): OfferPool | undefined {
     if (family === '' || family.length > MAX_MODEL_NAME_LENGTH) return undefined;
     const key = keyOf(protocol, family, provider);
     const pool =
-      this.unlisted.get(key) ?? new OfferPool(this.makeUnlisted(protocol, family, provider).map(this.listedInstead));
+      this.unlisted.get(key) ?? new OfferPool(this.models.make(protocol, family, provider).map(this.listedInstead));
     this.unlisted.set(key, pool);
     return pool.offers.length > 0 ? pool : undefined;
   }
