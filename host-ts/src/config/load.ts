@@ -4,7 +4,7 @@ import type { Core } from '../core/core.ts';
 import type { Fault } from '../core/types.ts';
 import { Failure } from '../errors.ts';
 import { admitPolicy, admitProgram, admitted, type Program } from '../gateway/programs.ts';
-import type { Caller, Settings } from '../gateway/settings.ts';
+import type { Caller, Route, Settings } from '../gateway/settings.ts';
 import { toPointer } from '../json/error.ts';
 import { write } from '../json/write.ts';
 import { compilePredicate } from '../policy/compile.ts';
@@ -84,7 +84,7 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
     const policy = await at(['profiles', name], admitPolicy(core, write(term), fields));
     if (policy) profiles.set(name, policy);
   }
-  const routes = new Map<string, Program>();
+  const routes = new Map<string, Route>();
   for (const [name, route] of Object.entries(config.routes)) {
     const loading =
       typeof route === 'string'
@@ -95,7 +95,7 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
           )
         : admitProgram(core, write(route), fields);
     const program = await at(['routes', name], loading);
-    if (program) routes.set(name, program);
+    if (program) routes.set(name, { program, compiled: false, embeds: false });
   }
   const callers = buildCallers(config, env, faults);
 
@@ -112,6 +112,8 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
     envelope,
     profiles,
     routes,
+    middlewares: [],
+    plugins: new Map(),
     callers,
     deadlineMs,
     heartbeatMs,

@@ -1,4 +1,5 @@
 /** What the Lua core answers when it admits a document. */
+import type { RoutingNode } from './routing-nodes.ts';
 
 export type Sort = 'Pred' | 'Scorer' | 'Selector' | 'Xform' | 'FailPlan' | 'Policy';
 export type Term = readonly [op: string, ...args: unknown[]];
@@ -40,11 +41,13 @@ export interface PlannedPolicy extends AdmittedTerm {
   path: string;
 }
 
-interface NodeBase {
+export interface NodeBase {
   /** The canonical name, such as `n3`. */
   name: string;
   /** The key that the author gave the node. */
   label: string;
+  /** Its `label` member, when that is a string. */
+  title?: string;
   /** Indexes into `FlowPlan.nodes`, all lower than this node's own. */
   inputs: number[];
   on_error?: 'input';
@@ -92,11 +95,13 @@ export type DataOperation =
 export type DataNode = NodeBase & { kind: 'data' } & DataOperation;
 
 export type PlanNode =
-  (NodeBase & { kind: 'input' }) | (NodeBase & { kind: 'output' }) | LlmNode | DecisionNode | DataNode;
+  (NodeBase & { kind: 'input' }) | (NodeBase & { kind: 'output' }) | LlmNode | DecisionNode | DataNode | RoutingNode;
 
 export interface FlowPlan {
   /** Whether the document alone makes the flow typed; `flow_input` does so too. */
   typed: boolean;
+  /** Whether it has a `model` or `plugin` node, and so the operator's deadline. */
+  forwards?: boolean;
   /** In canonical order: the input first, the output last. */
   nodes: PlanNode[];
   /** Each distinct policy once. */

@@ -3,6 +3,7 @@ import type { Json } from '../json/json.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import type { CallTrace } from '../router/trace.ts';
 import type { Cancellation } from '../time/cancellation.ts';
+import type { RoutingEffects } from './routing-effects.ts';
 import type { Generation } from './values.ts';
 
 export interface NodeCall<Node extends PlanNode = PlanNode> {
@@ -20,6 +21,7 @@ export interface Turn {
 
 /** All that a flow needs from outside. A call rejects with a Failure, and promptly once it is cancelled. */
 export interface Effects {
+  readonly routing?: RoutingEffects;
   generate(call: NodeCall<LlmNode>, prompt: string, feedsOutput: boolean): Promise<Generation>;
   /** For a decision node, or for the routing of an llm node. Returns the answers unchecked. */
   decide(call: NodeCall, request: DecisionRequest): Promise<Json>;

@@ -3,6 +3,7 @@ import type { Failure } from '../errors.ts';
 import { Bill } from '../router/cost.ts';
 import type { CallTrace } from '../router/trace.ts';
 import type { RoutingOutcome } from './routing.ts';
+import type { Forwarding } from './routing-effects.ts';
 import type { Value } from './values.ts';
 
 export type NodeStatus = 'not_run' | 'running' | 'ok' | 'skipped' | 'fallback' | 'failed' | 'cancelled';
@@ -17,13 +18,16 @@ export interface NodeRun {
   failure: Failure | undefined;
   call: CallTrace | undefined;
   routing: RoutingOutcome | undefined;
+  /** The targets that a `model` or `classify` node has tried. */
+  forwardings?: Forwarding[];
 }
 
 export function billOf(runs: readonly NodeRun[]): Bill {
   const bill = new Bill();
-  for (const { routing, call } of runs) {
+  for (const { routing, call, forwardings } of runs) {
     if (routing) bill.include(routing.call.bill);
     if (call) bill.include(call.bill);
+    if (forwardings) for (const { work } of forwardings) if (work) bill.include(work.bill);
   }
   return bill;
 }

@@ -168,6 +168,8 @@ export class FlowRun {
         return runDecision(node, inputs, run, this.context);
       case 'llm':
         return runLlm(node, inputs, run, this.context, run === this.last);
+      default:
+        throw new Error(`no evaluator for ${node.kind}`);
     }
   }
 

@@ -1,4 +1,5 @@
 import type { ChatReply, ToolCall } from '../chat/reply.ts';
+import type { ChatRequest } from '../chat/request.ts';
 import { Failure } from '../errors.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
@@ -6,6 +7,10 @@ import { toJson } from '../json/write.ts';
 export interface Text {
   text: string;
   toolCalls?: readonly ToolCall[];
+  /** A rewritten request, for the nodes that read one. */
+  request?: ChatRequest;
+  /** A plugin's outputs, for `port` nodes. */
+  ports?: ReadonlyMap<string, Value>;
 }
 
 /** What a model answered. */
@@ -13,6 +18,8 @@ export interface Generation extends Text {
   finishReason: string | null;
   /** The provider's whole reply; absent when it was streamed to the caller. */
   reply?: ChatReply;
+  /** Whether it answers the caller's whole request, so that it can reach the caller as it is. */
+  forwarded?: boolean;
 }
 
 /** A node's result: a typed value in its compact form, or text. */

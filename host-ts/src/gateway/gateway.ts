@@ -64,7 +64,7 @@ export class Gateway {
       ? await admitProgram(this.runtime.core, flowIr.raw(), this.settings.fields, job.callerId)
       : policyIr
         ? undefined
-        : this.settings.routes.get(model);
+        : this.settings.routes.get(model)?.program;
 
     if (program) {
       if ((param(request, 'n')?.number() ?? 1) > 1) throw invalidRequest('n', 'must be 1 for a flow');

@@ -1,4 +1,5 @@
 import type { Fields } from '../core/types.ts';
+import type { LoadedPlugin } from '../plugins/types.ts';
 import type { Policy, Predicate } from '../policy/types.ts';
 import type { Catalog } from '../router/catalog.ts';
 import type { Program } from './programs.ts';
@@ -12,6 +13,21 @@ export interface Caller {
   envelope?: Predicate;
 }
 
+export interface Route {
+  program: Program;
+  /** Whether it was compiled from a pipeline or from route logic, which read `flow_input` as user text. */
+  compiled: boolean;
+  /** Whether it names a target for embedding requests. */
+  embeds: boolean;
+}
+
+export interface Middleware {
+  name: string;
+  program: Program;
+  /** The model names that it wraps, as the operator wrote them. Without any, it wraps every request. */
+  models: readonly string[] | undefined;
+}
+
 /** One version of the operator's configuration, checked and compiled. It never changes. */
 export interface Settings {
   fields: Fields;
@@ -20,7 +36,10 @@ export interface Settings {
   envelope: Predicate | undefined;
   /** Always has `default`. */
   profiles: ReadonlyMap<string, Policy>;
-  routes: ReadonlyMap<string, Program>;
+  routes: ReadonlyMap<string, Route>;
+  /** The outermost first. */
+  middlewares: readonly Middleware[];
+  plugins: ReadonlyMap<string, LoadedPlugin>;
   /** By the SHA-256 of their keys. */
   callers: ReadonlyMap<string, Caller>;
   deadlineMs: number;

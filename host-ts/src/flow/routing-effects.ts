@@ -1,0 +1,59 @@
+import type { ChatRequest } from '../chat/request.ts';
+import type { ClassifyNode, ModelNode, PluginNode, Severity } from '../core/routing-nodes.ts';
+import type { PlanNode } from '../core/types.ts';
+import type { Failure } from '../errors.ts';
+import type { Json } from '../json/json.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import type { Bill } from '../router/cost.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import type { Generation, Value } from './values.ts';
+
+/** What varies from one request to the next, beside the request itself. */
+export interface Facts {
+  user_id?: string;
+  org_id?: string;
+  token_id?: string;
+  display_name?: string;
+  /** Set only in a middleware. */
+  requested_model?: string;
+  /** The client's: `openai`, `anthropic` or `gemini`. */
+  protocol?: string;
+  /** `chat`, `embeddings`, `decisions` or `compact`. */
+  operation?: string;
+  stream?: boolean;
+  /** By a name in lower case. Credentials are never shown. */
+  header(name: string): string | undefined;
+  /** The minute of the day, and the day of the week from 0 for Monday. */
+  localTime(timezone: string): { minute: number; weekday: number };
+  /** In [0, 1). */
+  draw(node: PlanNode): number;
+}
+
+export type FlowEvent =
+  | { type: 'pipeline.trace'; node: PlanNode; severity: Severity; ports: ReadonlyMap<string, Json> }
+  | { type: 'request.blocked'; node: PlanNode; message: string };
+
+/** One try at one target of a `model` or `classify` node. The effect fills in `work` and `committed` as it goes. */
+export interface Forwarding {
+  /** Undefined for what the caller asked for. */
+  readonly model: string | undefined;
+  readonly cancellation: Cancellation;
+  work?: { readonly bill: Bill };
+  /** Whether content has gone to the client. */
+  committed?: boolean;
+  failure?: Failure;
+}
+
+/** What the routing nodes need from outside. */
+export interface RoutingEffects {
+  /** The caller's request, which a node reads when its first input carries none. */
+  readonly request: ChatRequest;
+  readonly facts: Facts;
+  emit(event: FlowEvent): void;
+  /** `request` already holds the target's default parameters. */
+  forward(node: ModelNode, to: Forwarding, request: ChatRequest, feedsOutput: boolean): Promise<Generation>;
+  /** Returns the answers unchecked. */
+  classify(node: ClassifyNode, to: Forwarding, request: DecisionRequest): Promise<Json>;
+  /** `inputs` stand beside the node's `ports`. Returns the plugin's outputs by port. */
+  plugin(node: PluginNode, inputs: readonly Value[], cancellation: Cancellation): Promise<ReadonlyMap<string, Value>>;
+}
