@@ -1,9 +1,10 @@
 import { type OpenOptions, openGateway } from '../config/open.ts';
+import { eventLog } from '../events/log.ts';
 import { startServer } from '../server/server.ts';
 import { REPLAY_NOTICE } from './report.ts';
 
 export async function serve(options: OpenOptions & { host?: string; port?: number }): Promise<void> {
-  const { gateway, config, replay, close } = await openGateway(options);
+  const { gateway, config, replay, close } = await openGateway({ ...options, runtime: { emit: eventLog() } });
   try {
     const server = await startServer(gateway, { host: options.host ?? config.host, port: options.port ?? config.port });
     if (replay) console.error(REPLAY_NOTICE);

@@ -3,7 +3,8 @@ import { hasRole, lastUserText } from '../chat/request.ts';
 import { Failure } from '../errors.ts';
 import { paginate } from '../flow/batching.ts';
 import type { Gateway } from '../gateway/gateway.ts';
-import { Job } from '../gateway/job.ts';
+import { passGuards } from '../gateway/guards.ts';
+import type { Job } from '../gateway/job.ts';
 import type { Json } from '../json/json.ts';
 import type { Policy } from '../policy/types.ts';
 import { runsToSummarize, unitsToClassify } from './candidates.ts';
@@ -24,11 +25,12 @@ export interface CompactInput {
   pinned?: readonly number[];
 }
 
-/** `jobs` holds `job`, and one more for each further flow. */
 export async function compact(gateway: Gateway, input: CompactInput, job: Job) {
   const { messages, policyIr, decisionPolicyIr, maxTokens } = input;
   const summarizer = policyIr ? await gateway.admitPolicy(policyIr, job) : gateway.settings.profiles.get('default');
   const classifier = decisionPolicyIr && (await gateway.admitPolicy(decisionPolicyIr, job).catch(blameDecisionPolicy));
+  job.client.operation = 'compact';
+  await passGuards(gateway, { protocol: 'chat', model: undefined, params: new Map(), messages: () => messages }, job);
 
   const pinned = input.pinned ?? messages.flatMap((message, index) => (hasRole(message, 'user') ? [index] : []));
   const units = unitsOf(messages, new Set(pinned), input.keepRecent);
@@ -43,15 +45,13 @@ export async function compact(gateway: Gateway, input: CompactInput, job: Job) {
 
   const trusted = !policyIr && !decisionPolicyIr;
   const work = { messages, summarizer: summarizer as Policy, classifier, trusted, maxTokens, task, reasons };
-  const jobs = [job];
   const flows: (() => Promise<Edit[]>)[] = [];
   for (const page of paginate(candidates, limits)) {
     if (flows.length === MAX_FLOWS) {
       reasons.add('size_limit');
       break;
     }
-    if (flows.length > 0) jobs.push(jobBeside(job));
-    flows.push(await preparePage(gateway, page, work, jobs.at(-1) as Job));
+    flows.push(await preparePage(gateway, page, work, flows.length > 0 ? job.addBeside() : job));
   }
   const edits = (await Promise.all(flows.map((run) => run()))).flat();
 
@@ -67,7 +67,7 @@ export async function compact(gateway: Gateway, input: CompactInput, job: Job) {
     reasons: [...reasons].sort(),
     fragments,
   };
-  return { messages: output, compacted: edits.length > 0, compaction, jobs };
+  return { messages: output, compacted: edits.length > 0, compaction };
 }
 
 const arrayBytes = (messages: readonly Json[]) =>
@@ -81,13 +81,6 @@ function blameDecisionPolicy(error: unknown): never {
   if (!(error instanceof Failure) || !error.details.param) throw error;
   const param = `decision_${error.details.param}`;
   throw new Failure(error.code, `decision_${error.message}`, { ...error.details, param });
-}
-
-function jobBeside({ caller, cancellation }: Job): Job {
-  const job = new Job();
-  job.caller = caller;
-  cancellation.onCancel((reason) => job.cancellation.cancel(reason));
-  return job;
 }
 
 function applyEdits(messages: readonly Json[], units: readonly Unit[], edits: readonly Edit[]) {

@@ -52,6 +52,8 @@ export async function openGateway({
     breakers: new LocalBreakers(clock),
     clock,
     random: Math.random,
+    wallClock: Date.now,
+    emit: () => {},
     ...overrides,
   };
   const close = async () => {

@@ -10,6 +10,8 @@ import { toTypedValue } from '../json/typed.ts';
 import { write } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import type { Gateway, Routed } from './gateway.ts';
+import { passGuards } from './guards.ts';
+import { asUserMessage } from './input-as-text.ts';
 import type { Job } from './job.ts';
 
 const ANY_POLICY = [
@@ -31,7 +33,14 @@ const knownQuestions = new WeakMap<AdmittedFlow, Questions>();
 export async function decide(gateway: Gateway, input: DecisionInput, job: Job): Promise<Json> {
   const { questions, ms } = await admit(gateway, input, job);
   const request = about(questions, typedMember('state', input.state));
-  return gateway.callOnce('decisions', input, job, undefined, async (calls, site) => {
+  job.client.operation = 'decisions';
+  const messages = () => [asUserMessage(request.state)];
+  const model = await passGuards(
+    gateway,
+    { protocol: 'decisions', model: input.model, params: new Map(), messages },
+    job,
+  );
+  return gateway.callOnce('decisions', { ...input, model }, job, undefined, async (calls, site) => {
     const operatorTimeout = ms >= DEFAULT_DECISION_TIMEOUT_MS;
     const outOfTime = () => new Failure('timeout', `no answer within ${ms} ms`, { operatorTimeout });
     const cancellation = site.cancellation.withTimeout(gateway.runtime.clock, ms, outOfTime);

@@ -1,11 +1,14 @@
 /** Embeddings for any client protocol. Vectors of two families cannot be compared, so a request stays within one. */
 import { invalidRequest, quote } from '../errors.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
 import type { EmbeddingRequest } from '../providers/types.ts';
 import type { Embeddings } from '../providers/vectors.ts';
 import { LocalBreakers } from '../router/breakers.ts';
 import { type Offer, OfferPool } from '../router/offer.ts';
 import { Router } from '../router/router.ts';
 import type { Gateway, Routed } from './gateway.ts';
+import { passGuards } from './guards.ts';
 import type { Job } from './job.ts';
 import { type CallSite, ModelCalls } from './model-calls.ts';
 import { chooseOffers } from './models.ts';
@@ -19,10 +22,23 @@ export interface EmbeddingInput extends Routed {
 
 const familyOf = (offer: Offer) => offer.candidate.model_family;
 
-export function embed(gateway: Gateway, input: EmbeddingInput, job: Job): Promise<Embeddings> {
-  const { model, policyIr, request } = input;
+/** One message, so that a guard that reads only the last one sees every text. */
+function asMessages(input: Json): Json[] | undefined {
+  const texts = (input.type === 'array' ? input.items() : [input]).map((item) => item.string());
+  return texts.includes(undefined) ? undefined : [toJson({ role: 'user', content: texts.join('\n') })];
+}
+
+export async function embed(gateway: Gateway, input: EmbeddingInput, job: Job): Promise<Embeddings> {
+  const { policyIr, request } = input;
+  job.client.operation = 'embeddings';
+  const messages = () => asMessages(request.input);
+  const model = await passGuards(
+    gateway,
+    { protocol: 'embeddings', model: input.model, params: request.params, messages },
+    job,
+  );
   const { settings, runtime } = gateway;
-  return gateway.callOnce('embeddings', input, job, undefined, (calls, chosen) => {
+  return gateway.callOnce('embeddings', { model, policyIr }, job, undefined, (calls, chosen) => {
     // Unlike in chat, a model's name binds under a caller's policy too.
     const site = policyIr ? { ...chosen, pool: chooseOffers(settings, 'embeddings', model).pool } : chosen;
     if (new Set(site.pool.offers.map(familyOf)).size <= 1) return calls.embed(site, request);

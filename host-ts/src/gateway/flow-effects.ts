@@ -1,15 +1,16 @@
-import { type ChunkSink, textOf, toolCallsOf } from '../chat/reply.ts';
-import { type ChatRequest, messageText } from '../chat/request.ts';
+import { messageText } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
 import type { Effects, NodeCall, Turn } from '../flow/effects.ts';
+import type { RoutingEffects } from '../flow/routing-effects.ts';
 import type { Generation } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
 import type { Policy, Predicate } from '../policy/types.ts';
 import type { DecisionRequest, Protocol } from '../providers/types.ts';
 import type { Catalog } from '../router/catalog.ts';
+import type { FlowCall } from './flow-call.ts';
+import { generationOf } from './flow-io.ts';
 import type { CallSite, ModelCalls } from './model-calls.ts';
 import { NodeRequests } from './node-request.ts';
-import type { Program } from './programs.ts';
 import { SendWindow } from './send-window.ts';
 
 const JSON_CAPABLE: Predicate = [
@@ -19,24 +20,17 @@ const JSON_CAPABLE: Predicate = [
   },
 ];
 
-export interface FlowCall {
-  program: Program;
-  /** Whether the flow is the operator's. */
-  trusted: boolean;
-  request: ChatRequest;
-  /** Where the last node may stream. */
-  sink?: ChunkSink;
-}
-
 /** Serves a flow's model calls from real offers. */
 export class FlowEffects implements Effects {
   readonly requests: NodeRequests;
+  readonly routing: RoutingEffects;
   private readonly flow: FlowCall;
   private readonly calls: ModelCalls;
   private readonly catalog: Catalog;
   private readonly window = new SendWindow();
 
-  constructor(flow: FlowCall, calls: ModelCalls, catalog: Catalog) {
+  constructor(flow: FlowCall, calls: ModelCalls, catalog: Catalog, routing: RoutingEffects) {
+    this.routing = routing;
     this.flow = flow;
     this.calls = calls;
     this.catalog = catalog;
@@ -53,13 +47,7 @@ export class FlowEffects implements Effects {
     const reply = await this.window.within(requests.weigh(node, prompt), call.cancellation, () =>
       this.calls.chat(site, requests.build(node, prompt, feedsOutput), requests.sendsImage(node), sink),
     );
-    const choice = reply?.completion.choices?.[0];
-    return {
-      text: textOf(choice?.message),
-      toolCalls: toolCallsOf(choice?.message),
-      finishReason: choice?.finish_reason ?? null,
-      reply,
-    };
+    return generationOf(reply);
   }
 
   decide(call: NodeCall, request: DecisionRequest): Promise<Json> {

@@ -1,5 +1,5 @@
 /** The two ends of a flow in a chat request: its input, and the completion that carries its result. */
-import { type ChatReply, completionHead, replyOf } from '../chat/reply.ts';
+import { type ChatReply, completionHead, replyOf, textOf, toolCallsOf } from '../chat/reply.ts';
 import { writeUsage } from '../chat/usage.ts';
 import type { FlowPlan } from '../core/types.ts';
 import { Failure } from '../errors.ts';
@@ -34,8 +34,16 @@ export function readFlowInput(value: Json): Json {
   throw new Failure('invalid_flow', 'flow_input must be an object, array or string', { param: 'flow_input' });
 }
 
+/** There is no reply when the answer was streamed. */
+export function generationOf(reply: ChatReply | undefined): Generation {
+  const choice = reply?.completion.choices?.[0];
+  const message = choice?.message;
+  return { text: textOf(message), toolCalls: toolCallsOf(message), finishReason: choice?.finish_reason ?? null, reply };
+}
+
 /** Undefined when the last node has streamed the result. */
 export function flowReply({ last, nodes }: FlowRun, result: Value, model: string): ChatReply | undefined {
+  if ((result as Generation).forwarded) return (result as Generation).reply;
   // Only a model that answered last speaks to the caller, tool calls included.
   const spoke = last.node.kind === 'llm' && last.status === 'ok' && !last.node.output_format;
   const reply = spoke ? (result as Generation).reply : undefined;

@@ -1,27 +1,96 @@
+import { randomBytes } from 'node:crypto';
 import { billOf, type NodeRun } from '../flow/node-run.ts';
 import type { FlowRun } from '../flow/scheduler.ts';
 import { Bill } from '../router/cost.ts';
 import type { CallTrace } from '../router/trace.ts';
 import { Cancellation } from '../time/cancellation.ts';
 import type { Program } from './programs.ts';
-import type { Caller } from './settings.ts';
+import type { Caller, Middleware } from './settings.ts';
 
-/** One request to the gateway, with what has been done for it so far. */
+export type Operation = 'chat' | 'embeddings' | 'decisions' | 'compact';
+
+/** What is known of a request apart from its body. All its jobs share one. */
+export interface Client {
+  readonly requestId: string;
+  caller: Caller;
+  protocol: string;
+  operation: Operation;
+  stream: boolean;
+  headers: Readonly<Record<string, string | string[] | undefined>>;
+}
+
+export interface RanFlow {
+  program: Program;
+  run: FlowRun;
+  /** The route or middleware, if the flow is one. */
+  name: string | undefined;
+  isMiddleware: boolean;
+}
+
+const NONE: readonly never[] = [];
+const ID_PREFIX = `req_${randomBytes(8).toString('hex')}`;
+let requestCount = 0;
+
+function newClient(): Client {
+  const requestId = ID_PREFIX + (requestCount++).toString(36);
+  return { requestId, caller: {}, protocol: 'openai', operation: 'chat', stream: false, headers: {} };
+}
+
+/** A request to the gateway, or a part of one, with what has been done for it so far. */
 export class Job {
-  readonly cancellation = new Cancellation();
-  caller: Caller = {};
+  readonly cancellation: Cancellation;
+  readonly client: Client;
   onProgress: ((run: NodeRun) => void) | undefined;
+  /** The middlewares that it has been through, and the routes that it is inside. */
+  passed: readonly Middleware[] = NONE;
+  routes: readonly string[] = NONE;
   /** Set for a single model call. */
   call: CallTrace | undefined;
   /** Set for a flow. */
-  flow: { program: Program; run: FlowRun } | undefined;
+  flow: RanFlow | undefined;
+  /** For a middleware: the job of what the caller asked for, once that has begun. */
+  wrapped: Job | undefined;
+  /** Jobs whose costs are this one's too: guards that ran before it, and further flows. */
+  beside: readonly Job[] = NONE;
 
-  get bill(): Bill {
-    return this.flow ? billOf(this.flow.run.nodes) : (this.call?.bill ?? new Bill());
+  constructor(cancellation = new Cancellation(), client = newClient()) {
+    this.cancellation = cancellation;
+    this.client = client;
+  }
+
+  get caller(): Caller {
+    return this.client.caller;
   }
 
   /** Names the caller where work is shared out fairly. */
   get callerId(): string | undefined {
     return this.caller.token_id ?? this.caller.user_id;
+  }
+
+  /** What the caller asked for, inside all middlewares. */
+  get innermost(): Job {
+    return this.wrapped?.innermost ?? this;
+  }
+
+  get bill(): Bill {
+    const own = this.flow ? billOf(this.flow.run.nodes) : (this.call?.bill ?? new Bill());
+    if (this.beside.length === 0) return own;
+    const total = new Bill();
+    for (const bill of [own, ...this.beside.map((job) => job.bill)]) total.include(bill);
+    return total;
+  }
+
+  child(cancellation = this.cancellation): Job {
+    const child = new Job(cancellation, this.client);
+    child.passed = this.passed;
+    child.routes = this.routes;
+    return child;
+  }
+
+  /** A child that is billed to this job directly, and not through one of its nodes. */
+  addBeside(): Job {
+    const child = this.child();
+    this.beside = [...this.beside, child];
+    return child;
   }
 }

@@ -1,10 +1,12 @@
 /** Admitted documents, compiled once for each entry of the admission cache. */
 import type { Admission, Core } from '../core/core.ts';
-import type { AdmittedFlow, AdmittedTerm, Fault, Fields, FlowPlan } from '../core/types.ts';
-import { Failure } from '../errors.ts';
+import type { AdmittedFlow, AdmittedTerm, Fault, Fields, FlowPlan, PlanNode } from '../core/types.ts';
+import { Failure, quote } from '../errors.ts';
+import { toPointer } from '../json/error.ts';
 import { compilePolicy } from '../policy/compile.ts';
 import type { Policy } from '../policy/types.ts';
 import { transformFault } from '../router/parameters.ts';
+import { isTimeZone } from './facts.ts';
 
 export interface Program {
   identity: string;
@@ -12,6 +14,8 @@ export interface Program {
   plan: FlowPlan;
   /** Beside `plan.policies`. */
   policies: readonly Policy[];
+  /** Whether it only forwards the request, which may then ask for several choices. */
+  onlyForwards: boolean;
 }
 
 const knownPrograms = new WeakMap<AdmittedFlow, Program>();
@@ -37,10 +41,24 @@ export async function admitProgram(core: Core, document: Buffer, fields: Fields,
   const { identity, fingerprint, plan } = flow;
   const policies = plan.policies.map((policy) => compilePolicy(policy, fields));
   const faults = plan.policies.flatMap(({ path }, index) => hostFaults(policies[index] as Policy, path));
+  for (const node of plan.nodes) {
+    if (node.kind !== 'context' || node.timezone === undefined || isTimeZone(node.timezone)) continue;
+    faults.push(faultAt(node, 'timezone', `${quote(node.timezone)} is not an IANA time zone, such as "Europe/Paris"`));
+  }
   if (faults.length > 0) throw refusal('invalid_flow', faults);
-  const program = { identity, fingerprint, plan, policies };
+  const program = { identity, fingerprint, plan, policies, onlyForwards: !!plan.forwards && policies.length === 0 };
   knownPrograms.set(flow, program);
   return program;
+}
+
+/** For a flow that a caller sent. */
+export function refuseOperatorsNodes({ plan }: Program): void {
+  const plugin = plan.forwards && plan.nodes.find(({ kind }) => kind === 'plugin');
+  if (plugin) throw refusal('invalid_flow', [faultAt(plugin, 'kind', "only the operator's routes may call a plugin")]);
+}
+
+function faultAt({ label }: PlanNode, option: string, message: string): Fault {
+  return { message, node: label, path: toPointer([1, label, option]) };
 }
 
 export async function admitPolicy(core: Core, document: Buffer, fields: Fields, caller?: string): Promise<Policy> {

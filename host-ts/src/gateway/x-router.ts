@@ -1,22 +1,62 @@
 /** The `x_router` member of every reply. */
 import type { Failure } from '../errors.ts';
-import { billOf, type NodeRun } from '../flow/node-run.ts';
+import { billOf, type NodeRun, type NodeStatus } from '../flow/node-run.ts';
 import type { RoutingOutcome } from '../flow/routing.ts';
+import type { Forwarding } from '../flow/routing-effects.ts';
 import type { Ranking } from '../policy/types.ts';
 import type { Offer, OfferPool } from '../router/offer.ts';
 import type { CallTrace } from '../router/trace.ts';
-import type { Job } from './job.ts';
+import type { Job, RanFlow } from './job.ts';
 
 const MAX_LISTED_OFFERS = 10;
 const MAX_REASON_LENGTH = 200;
 
 export type XRouter = ReturnType<typeof xRouter>;
-export type NodeTrace = ReturnType<typeof nodeTrace>;
+
+export interface NodeTrace {
+  node: string;
+  label: string;
+  kind: string;
+  inputs: string[];
+  status: NodeStatus;
+  cost_usd: number | null;
+  skipped?: true;
+  fallback?: 'input';
+  error?: ReturnType<typeof errorTrace>;
+  provider?: string;
+  served_model_id?: string;
+  emulated?: boolean;
+  tokens_in?: number;
+  tokens_out?: number;
+  start_ms?: number;
+  latency_ms?: number;
+  routing?: ReturnType<typeof routingTrace>;
+  /** Of a `model` or `classify` node: the name that it tried last, and those before. */
+  target?: string;
+  failed_targets?: {
+    target?: string;
+    error?: NodeTrace['error'];
+    cost_usd: number | null;
+    decision_trace?: NodeTrace['decision_trace'];
+  }[];
+  decision_trace?: FlowTrace | CallTraceJson;
+}
+
+type CallTraceJson = ReturnType<typeof callTrace>;
+
+export interface FlowTrace {
+  route: string | undefined;
+  flow_fingerprint: string;
+  flow_identity: string;
+  failed_node: string | undefined;
+  flow_nodes: NodeTrace[];
+}
 
 export function xRouter(job: Job) {
-  const { bill, flow } = job;
-  const call = job.call ?? (flow?.run.failed ?? flow?.run.nodes.findLast((run) => run.call?.offer))?.call;
+  const { bill, innermost } = job;
+  const call = lastCallOf(innermost);
   const offer = call?.offer;
+  const { flow } = innermost;
   return {
     provider: offer?.candidate.provider_id ?? null,
     model_family: offer?.candidate.model_family ?? null,
@@ -25,47 +65,93 @@ export function xRouter(job: Job) {
     cost_usd: bill.cost,
     known_cost_usd: bill.known,
     policy_fingerprint: call?.ranked?.policy.fingerprint ?? null,
-    decision_trace: flow ? flowTrace(flow) : callTrace(call),
+    decision_trace: traceOf(innermost),
+    middlewares: orAbsent([...besideOf(job, true), ...wrappersOf(job)].map(flowTrace)),
+    further_flows: orAbsent(besideOf(job, false).map(flowTrace)),
   };
 }
 
-function wasEmulated({ call, routing }: NodeRun): boolean | undefined {
-  return call?.offer?.target.emulated || routing?.call.offer?.target.emulated;
+const orAbsent = <Item>(items: Item[]) => (items.length > 0 ? items : undefined);
+
+function besideOf({ beside }: Job, middlewares: boolean): RanFlow[] {
+  return beside.flatMap(({ flow }) => (flow?.isMiddleware === middlewares ? flow : []));
 }
 
-function flowTrace({ program, run }: NonNullable<Job['flow']>) {
+function wrappersOf({ flow, wrapped }: Job): RanFlow[] {
+  return flow && wrapped ? [flow, ...wrappersOf(wrapped)] : [];
+}
+
+/** The call that answered, or failed, last. */
+export function lastCallOf({ call, flow }: Job): CallTrace | undefined {
+  const run = flow && (flow.run.failed ?? flow.run.nodes.findLast((each) => callOfNode(each)?.offer));
+  return call ?? (run && callOfNode(run));
+}
+
+function callOfNode({ call, forwardings }: NodeRun): CallTrace | undefined {
+  const work = forwardings?.at(-1)?.work;
+  return call ?? (work && lastCallOf(work as Job));
+}
+
+function wasEmulated(run: NodeRun): boolean | undefined {
+  return callOfNode(run)?.offer?.target.emulated || run.routing?.call.offer?.target.emulated;
+}
+
+function traceOf({ flow, call }: Job): FlowTrace | CallTraceJson {
+  return flow ? flowTrace(flow) : callTrace(call);
+}
+
+function flowTrace({ program, run, name, isMiddleware }: RanFlow): FlowTrace {
   return {
+    route: name,
     flow_fingerprint: program.fingerprint,
     flow_identity: program.identity,
     failed_node: run.failed?.node.name,
-    flow_nodes: run.nodes.slice(1, -1).map((node) => nodeTrace(node, run.nodes)),
+    flow_nodes: run.nodes.slice(1, -1).map((node) => nodeTrace(node, run.nodes, isMiddleware)),
   };
 }
 
-export function nodeTrace(run: NodeRun, all: readonly NodeRun[]) {
-  const { node, status, call, routing, failure } = run;
-  const { cost, usage } = billOf([run]);
-  const ran = status !== 'not_run' && status !== 'running';
-  return {
+export function nodeTrace(run: NodeRun, all: readonly NodeRun[], inMiddleware = false): NodeTrace {
+  const { node, status, call, routing, forwardings, failure } = run;
+  const trace: NodeTrace = {
     node: node.name,
     label: node.label,
     kind: node.kind,
     inputs: node.inputs.map((input) => `n${input}`),
     status,
+    cost_usd: 0,
+  };
+  if (status === 'skipped') trace.skipped = true;
+  if (status === 'fallback') trace.fallback = 'input';
+  if (failure) trace.error = errorTrace(failure);
+  if (!call && !routing && !forwardings) return trace;
+
+  const { cost, usage } = billOf([run]);
+  const offer = callOfNode(run)?.offer;
+  // What a middleware passed the request on to is the reply's own trace.
+  const detail = ({ model, work }: Forwarding) =>
+    work && !(inMiddleware && model === undefined) ? traceOf(work as Job) : undefined;
+  const lastTry = forwardings?.at(-1);
+  return Object.assign(trace, {
     cost_usd: cost,
-    skipped: status === 'skipped' || undefined,
-    fallback: status === 'fallback' ? 'input' : undefined,
-    error: failure && errorTrace(failure),
-    provider: call?.offer?.candidate.provider_id,
-    served_model_id: call?.offer?.target.model,
-    emulated: call?.offer?.target.emulated || undefined,
+    provider: offer?.candidate.provider_id,
+    served_model_id: offer?.target.model,
+    emulated: offer?.target.emulated || undefined,
     tokens_in: usage?.input,
     tokens_out: usage?.output,
-    start_ms: ran ? Math.round(run.startedAt - (all[0] as NodeRun).startedAt) : undefined,
-    latency_ms: ran ? Math.round(run.finishedAt - run.startedAt) : undefined,
+    start_ms: Math.round(run.startedAt - (all[0] as NodeRun).startedAt),
+    latency_ms: status === 'running' ? undefined : Math.round(run.finishedAt - run.startedAt),
     routing: routing && routingTrace(routing),
-    decision_trace: call && callTrace(call),
-  };
+    target: lastTry?.model,
+    failed_targets: orAbsent(
+      (forwardings ?? []).slice(0, -1).map((each) => ({
+        target: each.model,
+        error: each.failure && errorTrace(each.failure),
+        cost_usd: each.work ? each.work.bill.cost : 0,
+        decision_trace: detail(each),
+      })),
+    ),
+    decision_trace: call ? callTrace(call) : lastTry && detail(lastTry),
+  });
 }
 
 function routingTrace({ call, choice, confidence, fallback, failure }: RoutingOutcome) {

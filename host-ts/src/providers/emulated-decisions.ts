@@ -46,7 +46,8 @@ function describe(name: string, question: Json): string {
 }
 
 /** The reply is one flat object of enumerated values, which a grammar can hold even a tiny model to. */
-export function emulationRequest({ state, questions }: DecisionRequest, strictness: Strictness): ChatRequest {
+export function emulationRequest(request: DecisionRequest, strictness: Strictness): ChatRequest {
+  const { state, questions } = request;
   const asked = [...questions.members()];
   const system = [PREAMBLE, ...asked.map(([name, question]) => describe(name, question))].join('\n\n');
   const schema = {
@@ -58,8 +59,8 @@ export function emulationRequest({ state, questions }: DecisionRequest, strictne
   const format = strictness.schema
     ? { type: 'json_schema', json_schema: { name: 'answers', strict: true, schema } }
     : { type: 'json_object' };
-  const params = new Map([['response_format', toJson(format)]]);
-  if (strictness.zeroTemperature) params.set('temperature', toJson(0));
+  const params = new Map([['response_format', toJson(format)], ['temperature', toJson(0)], ...(request.params ?? [])]);
+  if (!strictness.zeroTemperature) params.delete('temperature');
   return {
     messages: [toJson({ role: 'system', content: system }), toJson({ role: 'user', content: state.text() })],
     params,

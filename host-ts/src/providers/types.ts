@@ -57,6 +57,8 @@ export interface StreamDecoder {
 export interface DecisionRequest {
   state: Json;
   questions: Json;
+  /** Generation parameters, which only a chat model takes. */
+  params?: ReadonlyMap<string, Json>;
 }
 
 export interface DecisionReply {

@@ -17,8 +17,8 @@ const MAX_REASONS_IN_MESSAGE = 20;
 
 /** What the model calls of one request share. */
 export interface RequestScope {
-  /** The caller's own envelope, on top of the operator's. */
-  envelope: Predicate | undefined;
+  /** What binds this request on top of the operator's envelope. */
+  envelopes: readonly Predicate[];
   /** The request's `seed`, which is the only one that transforms see. */
   seed: number | undefined;
   /** For selectors: the request's seed or a fresh one. */
@@ -63,9 +63,10 @@ export class Router {
 
   rank({ policy, pool, requirements }: Selection, scope: RequestScope): Ranking {
     const { envelope } = this.options;
-    const bound = envelope ? policy.within(envelope) : policy;
+    let bound = envelope ? policy.within(envelope) : policy;
+    for (const own of scope.envelopes) bound = bound.within(own);
     const context = this.contextOf(requirements, scope, scope.selectorSeed);
-    return (scope.envelope ? bound.within(scope.envelope) : bound).rank(pool.candidates, context);
+    return bound.rank(pool.candidates, context);
   }
 
   async call<Result>(call: ModelCall<Result>, scope: RequestScope): Promise<Result> {

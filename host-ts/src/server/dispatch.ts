@@ -23,6 +23,7 @@ export async function dispatch(
 ): Promise<void> {
   const { headers, method, url = '/' } = request;
   const job = new Job();
+  job.client.headers = headers;
   let endpoint: Endpoint | undefined;
   let call: HttpCall | undefined;
   response.on('close', () => {
@@ -32,7 +33,7 @@ export async function dispatch(
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);
     endpoint = findEndpoint(method === 'HEAD' ? 'GET' : method, path);
-    if (!endpoint.open) job.caller = identify(headers, gateway.settings);
+    if (!endpoint.open) job.client.caller = identify(headers, gateway.settings);
     const params =
       typeof endpoint.path === 'string' ? [] : (endpoint.path.exec(path) ?? []).slice(1).map(decodeURIComponent);
     const body = new Body(
@@ -85,7 +86,8 @@ function retryHeaders({ status, details }: Failure, job: Job): OutgoingHttpHeade
   const waitMs = details.retryAfterMs ?? (status === 429 ? 1000 : undefined);
   if (waitMs !== undefined) headers['retry-after'] = String(Math.ceil(waitMs / 1000));
   // An SDK that sent the flow again would pay for its finished nodes again.
-  if (job.flow && (job.bill.charged || job.bill.usage)) headers['x-should-retry'] = 'false';
+  const { flow, bill } = job.innermost;
+  if (flow && (bill.usage || (bill.charged && !flow.program.onlyForwards))) headers['x-should-retry'] = 'false';
   return headers;
 }
 

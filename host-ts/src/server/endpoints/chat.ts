@@ -14,6 +14,8 @@ export function chatEndpoint(path: Endpoint['path'], protocol: ClientProtocol): 
       const client = protocol.read(call);
       const stream = client.encoder && new EventStream(response, client.encoder, gateway.settings.heartbeatMs);
       call.stream = stream;
+      job.client.protocol = protocol.id;
+      job.client.stream = stream !== undefined;
       const reply = await gateway.chat(client.input, job, stream);
       if (!stream) return reply && client.reply(reply, xRouter(job));
       if (reply) stream.write(chunksOfReply(reply));

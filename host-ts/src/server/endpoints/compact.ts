@@ -4,7 +4,6 @@ import { invalidRequest } from '../../errors.ts';
 import { xRouter } from '../../gateway/x-router.ts';
 import type { Json } from '../../json/json.ts';
 import { write } from '../../json/write.ts';
-import { Bill } from '../../router/cost.ts';
 import type { Body } from '../body.ts';
 import type { Endpoint, HttpCall } from '../endpoint.ts';
 
@@ -46,20 +45,8 @@ function read(body: Body): CompactInput {
 }
 
 async function handle({ gateway, job, body }: HttpCall): Promise<Buffer> {
-  const { jobs, ...result } = await compact(gateway, read(body), job);
-  const bill = new Bill();
-  for (const part of jobs) bill.include(part.bill);
-  const further = jobs.slice(1).map((part) => xRouter(part).decision_trace);
-  return write({
-    ...result,
-    usage: writeUsage(bill.usage ?? NO_USAGE),
-    x_router: {
-      ...xRouter(job),
-      cost_usd: bill.cost,
-      known_cost_usd: bill.known,
-      further_flows: further.length > 0 ? further : undefined,
-    },
-  });
+  const result = await compact(gateway, read(body), job);
+  return write({ ...result, usage: writeUsage(job.bill.usage ?? NO_USAGE), x_router: xRouter(job) });
 }
 
 export const compactEndpoints: Endpoint[] = [{ method: 'POST', path: '/v1/compact', handle }];

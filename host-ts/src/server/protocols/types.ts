@@ -1,7 +1,7 @@
 import type { ChatReply, Chunk } from '../../chat/reply.ts';
 import type { Usage } from '../../chat/usage.ts';
 import type { Failure } from '../../errors.ts';
-import type { ChatInput } from '../../gateway/gateway.ts';
+import type { ChatInput } from '../../gateway/chat.ts';
 import type { XRouter } from '../../gateway/x-router.ts';
 import type { HttpCall } from '../endpoint.ts';
 
@@ -24,6 +24,8 @@ export type ErrorWriter = (failure: Failure, xRouter: XRouter) => unknown;
 
 /** Pure converters between one client protocol and the internal request and reply. */
 export interface ClientProtocol {
+  /** As route logic names it. */
+  id: 'openai' | 'anthropic' | 'gemini';
   read(call: Pick<HttpCall, 'body' | 'headers' | 'params' | 'query'>): ClientChat;
   error: ErrorWriter;
 }

@@ -9,6 +9,7 @@ const reply: ClientChat['reply'] = ({ json, completion }, xRouter) =>
 
 /** Chat Completions is the internal shape, so nothing is converted. */
 export const openAiChat: ClientProtocol = {
+  id: 'openai',
   error: openAiError,
   read({ body }) {
     const model = body.take('model', 'string')?.string() ?? '';

@@ -1,0 +1,101 @@
+/** The way of a chat request: through its middlewares to a flow, a route or one model call. */
+import type { ChatReply, ChunkSink } from '../chat/reply.ts';
+import { type ChatRequest, hasImage, param } from '../chat/request.ts';
+import { invalidRequest, quote } from '../errors.ts';
+import { nodeFailed, type Value } from '../flow/values.ts';
+import type { Json } from '../json/json.ts';
+import type { FlowCall, Serve } from './flow-call.ts';
+import { checkTypedFlow, flowReply, readFlowInput } from './flow-io.ts';
+import type { Gateway, Routed } from './gateway.ts';
+import { withInputAsText, withoutInputAsText } from './input-as-text.ts';
+import type { Job } from './job.ts';
+import { admitProgram, type Program, refuseOperatorsNodes } from './programs.ts';
+import { enterRoute, expandName } from './routes.ts';
+import type { Middleware } from './settings.ts';
+
+/** A chat request of any client protocol. */
+export interface ChatInput extends Routed {
+  request: ChatRequest;
+  flowIr?: Json;
+  flowInput?: Json;
+}
+
+interface AdmittedChat extends Routed {
+  request: ChatRequest;
+  inline?: Program;
+  flowInput?: Json;
+  refusesRoutes?: boolean;
+}
+
+type Answer = Promise<ChatReply | undefined>;
+
+/** Whatever the caller wrote is admitted first, since a middleware may itself call a model. */
+export async function admitChat(gateway: Gateway, input: ChatInput, job: Job): Promise<AdmittedChat> {
+  const { request, model, flowIr, flowInput, policyIr } = input;
+  if (flowIr && policyIr)
+    throw invalidRequest('policy_ir', 'cannot be sent with flow_ir, whose nodes have their own policies');
+  if (policyIr) await gateway.admitPolicy(policyIr, job);
+  const inline =
+    flowIr && (await admitProgram(gateway.runtime.core, flowIr.raw(), gateway.settings.fields, job.callerId));
+  if (inline) refuseOperatorsNodes(inline);
+  if (inline && flowInput) checkTypedFlow(inline.plan, flowIr);
+  return { model, request, policyIr, inline, flowInput: flowInput && readFlowInput(flowInput) };
+}
+
+export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: ChunkSink | undefined): Answer {
+  const { request, inline, flowInput, policyIr } = chat;
+  const model = expandName(gateway, job, request, chat.model);
+  const middleware = gateway.middlewares.next(job, 'chat', inline ? undefined : model);
+  if (middleware) return wrap(gateway, middleware, chat, job, sink);
+
+  const route = inline || policyIr ? undefined : gateway.settings.routes.get(model);
+  const program = inline ?? route?.program;
+  if (!program) {
+    if (flowInput) throw invalidRequest('flow_input', 'needs flow_ir, or a model that names a route');
+    if (request.messages.length === 0) throw invalidRequest('messages', 'must hold at least one message');
+    return gateway.callOnce('chat', { model, policyIr }, job, param(request, 'seed')?.number(), (calls, site) =>
+      calls.chat(site, request, hasImage(request.messages), sink),
+    );
+  }
+
+  if (route && chat.refusesRoutes) throw nodeFailed(`${quote(model)} is a route, and this node takes only real models`);
+  if (route) enterRoute(job, model);
+  if ((param(request, 'n')?.number() ?? 1) > 1 && !program.onlyForwards)
+    throw invalidRequest('n', 'must be 1 for a flow');
+  const passthrough: Serve = (sent, child, childSink) => serveChat(gateway, { model, request: sent }, child, childSink);
+  const flow = { program, trusted: !inline, request, sink, name: route && model, passthrough };
+  if (!route?.compiled) return answer(gateway, flow, flowInput, job, model);
+  return answer(gateway, { ...flow, request: withInputAsText(request, flowInput) }, undefined, job, model);
+}
+
+function wrap(
+  gateway: Gateway,
+  middleware: Middleware,
+  chat: AdmittedChat,
+  job: Job,
+  sink: ChunkSink | undefined,
+): Answer {
+  const { model, flowInput } = chat;
+  job.passed = [...job.passed, middleware];
+  const passthrough: Serve = (request, child, childSink) =>
+    serveChat(
+      gateway,
+      { ...chat, request, ...(flowInput && withoutInputAsText(request, flowInput)) },
+      child,
+      childSink,
+    );
+  const { program, name } = middleware;
+  const request = withInputAsText(chat.request, flowInput);
+  return answer(
+    gateway,
+    { program, name, trusted: true, request, sink, requestedModel: model, passthrough },
+    undefined,
+    job,
+    model,
+  );
+}
+
+async function answer(gateway: Gateway, flow: FlowCall, input: Json | undefined, job: Job, model: string): Answer {
+  const run = await gateway.runFlow(flow, input, job);
+  return flowReply(run, run.last.value as Value, model || `flow:${flow.program.fingerprint}`);
+}

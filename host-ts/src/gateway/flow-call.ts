@@ -1,0 +1,25 @@
+import type { ChatReply, ChunkSink } from '../chat/reply.ts';
+import type { ChatRequest } from '../chat/request.ts';
+import type { Job } from './job.ts';
+import type { Program } from './programs.ts';
+
+/** Serves a request as a job. It returns nothing when the answer has gone to the sink. */
+export type Serve = (request: ChatRequest, job: Job, sink: ChunkSink | undefined) => Promise<ChatReply | undefined>;
+
+/** A flow to run, and its surroundings. */
+export interface FlowCall {
+  program: Program;
+  /** Whether the flow is the operator's. */
+  trusted: boolean;
+  request: ChatRequest;
+  /** Where the last node may stream. */
+  sink?: ChunkSink;
+  /** The route or middleware, if the flow is one. */
+  name?: string;
+  /** Set for a middleware. */
+  requestedModel?: string;
+  /** What a `passthrough` node continues to. */
+  passthrough?: Serve;
+  /** When given, `model` nodes call nobody and only add their first target here. */
+  probedTargets?: string[];
+}

@@ -1,0 +1,130 @@
+import type { ChunkSink } from '../chat/reply.ts';
+import type { ChatRequest } from '../chat/request.ts';
+import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
+import { Failure, quote } from '../errors.ts';
+import type { Facts, FlowEvent, Forwarding, RoutingEffects } from '../flow/routing-effects.ts';
+import { type Generation, nodeFailed, type Value } from '../flow/values.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import { OfferPool } from '../router/offer.ts';
+import type { Cancellation } from '../time/cancellation.ts';
+import { serveChat } from './chat.ts';
+import { factsOf } from './facts.ts';
+import type { FlowCall } from './flow-call.ts';
+import { generationOf } from './flow-io.ts';
+import type { Gateway } from './gateway.ts';
+import type { Job } from './job.ts';
+import { chooseOffers } from './models.ts';
+
+const emulatedPools = new WeakMap<OfferPool, OfferPool>();
+
+/** Serves the routing nodes of one run. */
+export class GatewayRouting implements RoutingEffects {
+  readonly request: ChatRequest;
+  private readonly gateway: Gateway;
+  private readonly flow: FlowCall;
+  private readonly job: Job;
+  private knownFacts: Facts | undefined;
+
+  constructor(gateway: Gateway, flow: FlowCall, job: Job) {
+    this.request = flow.request;
+    this.gateway = gateway;
+    this.flow = flow;
+    this.job = job;
+  }
+
+  get facts(): Facts {
+    this.knownFacts ??= factsOf(this.gateway, this.job, this.request, this.flow.requestedModel);
+    return this.knownFacts;
+  }
+
+  emit(event: FlowEvent): void {
+    const isTrace = event.type === 'pipeline.trace';
+    const { user_id, org_id, token_id } = this.facts;
+    this.gateway.runtime.emit({
+      type: event.type,
+      severity: isTrace ? event.severity : 'warning',
+      request_id: this.job.client.requestId,
+      route: this.flow.name,
+      user_id: user_id?.slice(0, 256),
+      org_id,
+      token_id,
+      node_id: event.node.label,
+      label: event.node.title,
+      ...(isTrace
+        ? Object.fromEntries([...event.ports].map(([name, value]) => [`port.${name}`, value]))
+        : { message: event.message }),
+    });
+  }
+
+  async forward(node: ModelNode, to: Forwarding, request: ChatRequest, feedsOutput: boolean): Promise<Generation> {
+    const { probedTargets, passthrough, requestedModel } = this.flow;
+    const { model } = to;
+    if (probedTargets) {
+      probedTargets.push(model ?? '');
+      return { text: '', finishReason: 'stop' };
+    }
+    const job = this.job.child(to.cancellation);
+    to.work = job;
+    const sink = feedsOutput && this.flow.sink ? watched(this.flow.sink, to) : undefined;
+    if (model !== undefined) {
+      const input = { model, request, refusesRoutes: node.allow_routes === false };
+      return { ...generationOf(await serveChat(this.gateway, input, job, sink)), forwarded: true };
+    }
+    if (!passthrough) throw nodeFailed('the caller named no model to pass the request to');
+    if (requestedModel !== undefined) this.job.wrapped = job;
+    return { ...generationOf(await passthrough(request, job, sink)), forwarded: true };
+  }
+
+  /** A name that no decision offer has is asked of its chat offers. */
+  classify(node: ClassifyNode, to: Forwarding, request: DecisionRequest): Promise<Json> {
+    const { gateway } = this;
+    const model = to.model ?? '';
+    const job = this.job.child(to.cancellation);
+    to.work = job;
+    if (hasDecisionOffers(gateway, model))
+      return gateway.callOnce('decisions', { model }, job, undefined, (calls, site) => calls.decide(site, request));
+    const params = new Map([
+      ['max_tokens', toJson(node.max_tokens)],
+      ['temperature', toJson(node.temperature)],
+    ]);
+    return gateway.callOnce('chat', { model }, job, undefined, (calls, site) =>
+      calls.decide({ ...site, pool: emulating(site.pool) }, { ...request, params }),
+    );
+  }
+
+  plugin(node: PluginNode, inputs: readonly Value[], cancellation: Cancellation): Promise<ReadonlyMap<string, Value>> {
+    const plugin = this.gateway.settings.plugins.get(node.plugin);
+    if (!plugin) throw new Failure('plugin_failed', `no plugin is named ${quote(node.plugin)}`);
+    const byPort = new Map((node.ports ?? []).map((port, index) => [port, inputs[index] as Value]));
+    return plugin.run({ inputs: byPort, config: node.config, request: this.request, facts: this.facts, cancellation });
+  }
+}
+
+function watched(sink: ChunkSink, forwarding: Forwarding): ChunkSink {
+  return {
+    write(chunks) {
+      forwarding.committed = true;
+      return sink.write(chunks);
+    },
+    onDrain: (resume) => sink.onDrain(resume),
+  };
+}
+
+function hasDecisionOffers({ settings }: Gateway, model: string): boolean {
+  try {
+    return chooseOffers(settings, 'decisions', model).pool.offers.some(({ target }) => !target.emulated);
+  } catch (error) {
+    if (error instanceof Failure) return false;
+    throw error;
+  }
+}
+
+function emulating(pool: OfferPool): OfferPool {
+  const known =
+    emulatedPools.get(pool) ??
+    new OfferPool(pool.offers.map((offer) => ({ ...offer, target: { ...offer.target, emulated: true } })));
+  emulatedPools.set(pool, known);
+  return known;
+}

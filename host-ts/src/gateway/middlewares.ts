@@ -1,0 +1,72 @@
+import { Failure } from '../errors.ts';
+import type { Candidate, Predicate } from '../policy/types.ts';
+import type { Protocol } from '../providers/types.ts';
+import { OFFER_ID, type Offer, type OfferPool } from '../router/offer.ts';
+import type { Job } from './job.ts';
+import { chooseOffers } from './models.ts';
+import type { Middleware, Settings } from './settings.ts';
+
+const PROTOCOLS: readonly Protocol[] = ['chat', 'decisions', 'embeddings'];
+
+interface Listing {
+  middleware: Middleware;
+  wraps(candidate: Candidate): boolean;
+  /** Rejects the offers that it wraps, for a job that has not been through it. */
+  bar: Predicate;
+}
+
+/** The same for all offers of one model at one provider, whatever their family or protocol. */
+function wireName(candidate: Offer['candidate']): string {
+  const id = candidate[OFFER_ID] ?? '';
+  return id.slice(id.indexOf(':') + 1);
+}
+
+/** Which middlewares a request must go through. */
+export class Middlewares {
+  private readonly settings: Settings;
+  private readonly listings = new Map<Middleware, Listing>();
+
+  constructor(settings: Settings) {
+    this.settings = settings;
+    for (const middleware of settings.middlewares) {
+      if (!middleware.models) continue;
+      const pools = middleware.models.flatMap((model) =>
+        PROTOCOLS.flatMap((protocol) => this.namedPool(protocol, model) ?? []),
+      );
+      const wires = new Set(pools.flatMap(({ candidates }) => candidates.map(wireName)));
+      const wraps = (candidate: Candidate) => wires.has(wireName(candidate));
+      const reason = `middleware:${middleware.name}`;
+      const bar = [{ encoding: '', test: (candidate: Candidate) => (wraps(candidate) ? reason : undefined) }];
+      this.listings.set(middleware, { middleware, wraps, bar });
+    }
+  }
+
+  /** The outermost one that still stands between a job and `model`, which is undefined for an inline flow. */
+  next(job: Job, protocol: Protocol, model: string | undefined): Middleware | undefined {
+    return this.settings.middlewares.find((middleware) => {
+      if (job.passed.includes(middleware)) return false;
+      const listing = this.listings.get(middleware);
+      if (!listing) return true;
+      if (model === undefined) return false;
+      return middleware.models?.includes(model) || this.namedPool(protocol, model)?.candidates.some(listing.wraps);
+    });
+  }
+
+  /** An offer that a middleware lists is reached through it or not at all. */
+  bars(job: Job): Predicate[] {
+    const bars: Predicate[] = [];
+    for (const { middleware, bar } of this.listings.values()) if (!job.passed.includes(middleware)) bars.push(bar);
+    return bars;
+  }
+
+  /** Undefined for a name that leaves the choice of offers to a policy, or that names none. */
+  private namedPool(protocol: Protocol, model: string): OfferPool | undefined {
+    try {
+      const { pool } = chooseOffers(this.settings, protocol, model);
+      return pool === this.settings.catalog.all(protocol) ? undefined : pool;
+    } catch (error) {
+      if (error instanceof Failure) return undefined;
+      throw error;
+    }
+  }
+}
