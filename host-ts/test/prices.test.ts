@@ -5,8 +5,8 @@ import { priceOffer } from '../src/config/price-list.ts';
 import { HELLO, startGateway } from './support/gateway.ts';
 import { completion, mockProvider } from './support/mock-provider.ts';
 
-async function ask(provider, offer = {}, rest = {}) {
-  const { url } = await mockProvider(() => completion('ok'));
+async function ask(provider, offer = {}, rest = {}, reply = {}) {
+  const { url } = await mockProvider(() => ({ ...completion('ok'), ...reply }));
   const providers = { openai: { ...provider, base_url: url } };
   const config = { providers, offers: [{ provider: 'openai', family: 'gpt-4o', ...offer }], ...rest };
   const { chat } = await startGateway(config, { env: { OPENAI_API_KEY: 'key' } });
@@ -21,6 +21,14 @@ test.each([
   ['unknown at a server that only has the name', {}, {}, null],
 ])('a call costs %s', async (_, provider, offer, cost) => {
   expect((await ask(provider, offer)).x_router.cost_usd).toBe(cost);
+});
+
+test.each([
+  [{ service_tier: 'default' }, 0.0075],
+  [{ service_tier: 'priority' }, null],
+  [{ usage: { prompt_tokens: 9, completion_tokens: 1, prompt_tokens_details: { audio_tokens: 5 } } }, null],
+])('a listed price is for text at the standard tier: %j', async (reply, cost) => {
+  expect((await ask(VENDOR, {}, {}, reply)).x_router.cost_usd).toBe(cost);
 });
 
 test('the envelope sees listed prices and context', async () => {

@@ -7,11 +7,14 @@ export interface WireUsage {
   total_tokens?: number;
   prompt_tokens_details?: {
     cached_tokens?: number;
+    audio_tokens?: number;
     cache_write_tokens?: number;
     /** The part of `cache_write_tokens` that is kept for an hour, at a higher price. */
     cache_write_1h_tokens?: number;
   } | null;
-  completion_tokens_details?: { reasoning_tokens?: number } | null;
+  completion_tokens_details?: { reasoning_tokens?: number; audio_tokens?: number } | null;
+  /** Counts of the provider's own tools, by name. */
+  server_tool_use?: Readonly<Record<string, number>> | null;
   /** USD, when the provider reports it. */
   cost?: number;
 }
@@ -25,13 +28,17 @@ export interface Usage {
   cacheWrite1h: number;
   reasoning: number;
   reportedCost?: number;
+  /** Whether it was billed by more than the standard rates for text. */
+  specialRates?: boolean;
   /** As the provider gave it, with the members that we do not read. A sum has none. */
   wire?: WireUsage;
 }
 
 const amount = (value: unknown) => (typeof value === 'number' && value >= 0 && value < Infinity ? value : undefined);
 
-export function readUsage(wire: WireUsage | null | undefined): Usage | undefined {
+const STANDARD_TIERS = new Set<unknown>([undefined, null, 'default', 'auto', 'standard', 'on_demand']);
+
+export function readUsage(wire: WireUsage | null | undefined, serviceTier?: unknown): Usage | undefined {
   if (typeof wire !== 'object' || wire === null) return undefined;
   const input = amount(wire.prompt_tokens);
   const reasoning = amount(wire.completion_tokens_details?.reasoning_tokens) ?? 0;
@@ -46,6 +53,10 @@ export function readUsage(wire: WireUsage | null | undefined): Usage | undefined
     cacheWrite1h: amount(wire.prompt_tokens_details?.cache_write_1h_tokens) ?? 0,
     reasoning,
     reportedCost: amount(wire.cost),
+    specialRates:
+      !STANDARD_TIERS.has(serviceTier) ||
+      !!(wire.prompt_tokens_details?.audio_tokens || wire.completion_tokens_details?.audio_tokens) ||
+      (!!wire.server_tool_use && Object.values(wire.server_tool_use).some((count) => count > 0)),
     wire,
   };
 }

@@ -60,8 +60,10 @@ export function priceOffer(own: Prices, listed?: ModelInfo['prices']): { prices:
   return {
     prices: current()?.prices ?? own,
     pricing: (usage) =>
-      current()
-        ?.tiers.findLast(({ start }) => (usage.input ?? 0) > start)
-        ?.pricing(usage) ?? null,
+      usage.specialRates
+        ? null
+        : (current()
+            ?.tiers.findLast(({ start }) => (usage.input ?? 0) > start)
+            ?.pricing(usage) ?? null),
   };
 }

@@ -20,7 +20,7 @@ function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protoc
 function readReply(attempt: Attempt, request: ChatRequest, body: Json): ChatReply {
   const reply = converters(attempt, 'chat').reply(body, request);
   const { choices, usage } = reply.completion;
-  attempt.usage = readUsage(usage);
+  attempt.usage = readUsage(usage, reply.completion.service_tier);
   if (!Array.isArray(choices) || choices.length === 0) throw badResponse('the reply is not a chat completion');
   for (const { message, error } of choices) {
     if (error) throw failureOfError(error);

@@ -207,7 +207,7 @@ export class StreamExchange extends ProviderExchange<void> {
 
   private complete(): void {
     this.flush();
-    this.attempt.usage = readUsage(this.usage);
+    this.attempt.usage = readUsage(this.usage, this.last?.service_tier);
     this.succeed();
   }
 

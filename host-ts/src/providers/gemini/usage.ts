@@ -9,6 +9,8 @@ export function convertUsage(usage: GenerateContentResponseUsageMetadata | undef
   const output = (usage.candidatesTokenCount ?? 0) + (thoughts ?? 0);
   const wire: WireUsage = { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
   if (cached) wire.prompt_tokens_details = { cached_tokens: cached };
+  const audio = usage.promptTokensDetails?.find(({ modality }) => String(modality) === 'AUDIO')?.tokenCount;
+  if (audio) wire.prompt_tokens_details = { ...wire.prompt_tokens_details, audio_tokens: audio };
   if (thoughts) wire.completion_tokens_details = { reasoning_tokens: thoughts };
   return wire;
 }
