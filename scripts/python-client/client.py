@@ -48,7 +48,7 @@ class Whole(unittest.TestCase):
             {"role": "tool", "tool_call_id": call.id, "content": f"sun in {json.loads(call.function.arguments)['city']}"}
             for call in proposal.tool_calls
         ]
-        reply, _ = self.complete(messages=[QUESTION, proposal.to_dict(exclude_none=True), *results], **request)
+        reply, _ = self.complete(messages=[QUESTION, proposal, *results], **request)
         self.assertEqual(reply.choices[0].message.content, "Results: sun in Zürich and sun in 東京")
 
 

@@ -15,7 +15,10 @@ export async function mockProvider(answer) {
     const body = raw ? JSON.parse(raw) : undefined;
     const call = { path: request.url, headers: request.headers, raw, body, closed: once(response, 'close') };
     calls.push(call);
-    const reply = await answer(call, response);
+    const reply = await (async () => answer(call, response))().catch((error) => {
+      response.destroy();
+      throw error;
+    });
     if (reply !== undefined && reply !== response) sendJson(response, 200, reply);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

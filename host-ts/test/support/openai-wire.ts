@@ -1,7 +1,8 @@
 /** Chat Completions as a provider speaks it, written apart from the adapter. */
 import { chunk, completion } from './mock-provider.ts';
 
-const MESSAGE_MEMBERS = 'role content name tool_calls tool_call_id refusal annotations audio parsed reasoning_content';
+const MESSAGE_MEMBERS =
+  'role content name tool_calls function_call tool_call_id refusal annotations audio parsed reasoning_content';
 
 function demand(condition, problem) {
   if (!condition) throw new Error(`an OpenAI-compatible server would refuse this request: ${problem}`);
