@@ -4,6 +4,8 @@ local Faults = require("flowir.admit.faults")
 local bytes = require("flowir.portable.bytes")
 local json = require("flowir.json.value")
 local number = require("flowir.portable.number")
+local typed = require("flowir.json.typed")
+local write = require("flowir.json.write")
 
 local key_of, kind_of, quote = bytes.key, json.kind, Faults.quote
 
@@ -19,6 +21,8 @@ local key_of, kind_of, quote = bytes.key, json.kind, Faults.quote
 ---@field required_any? string[][] record: one name of each group must be there
 ---@field rest? Shape record: what other members hold; without it they are refused
 ---@field null_is_absent? boolean record
+---@field shorthand? string record: a bare string stands for a record of this one member
+---@field null_is_value? boolean a record's member: `null` is not absent here
 ---@field not_above? string a record's member: the sibling that it may not exceed
 ---@field key_of? string a record's member: the sibling whose keys it must be among
 ---@field tag? string variant: the member that names the case
@@ -80,6 +84,13 @@ local check = shape.check
 function checks.any() return nil end
 
 function checks.policy(_, value, at, cx) return cx.policy(value, at) end
+
+---Any typed value. It is held as its compact text, which keeps member order and number spellings.
+function checks.json(_, value, at, cx)
+  local excess = typed.excess(value)
+  if excess then return cx.faults:add(at, excess.message) end
+  return write(value)
+end
 
 function checks.boolean(_, value, at, cx)
   if type(value) ~= "boolean" then return mismatch("true or false", value, at, cx) end
@@ -151,10 +162,13 @@ function checks.map(wanted, value, at, cx)
   return map
 end
 
+local function is_absent(member, rule, record_shape)
+  return member == nil or (member == json.null and record_shape.null_is_absent and not (rule and rule.null_is_value))
+end
+
 local function check_presence(wanted, value, at, cx)
   for _, name in ipairs(wanted.required) do
-    local member = value.values[name]
-    if member == nil or (member == json.null and wanted.null_is_absent) then
+    if is_absent(value.values[name], wanted.members[name], wanted) then
       cx.faults:add({ at, name }, "the key " .. quote(name) .. " is required")
     end
   end
@@ -179,15 +193,19 @@ local function check_siblings(wanted, record, at, cx)
 end
 
 function checks.record(wanted, value, at, cx)
-  if kind_of(value) ~= "object" then return mismatch("an object", value, at, cx) end
-  local record = json.object()
+  local record, short = json.object(), wanted.shorthand
+  if short and type(value) == "string" then
+    json.set(record, short, check(wanted.members[short], value, at, cx))
+    return record
+  end
+  if kind_of(value) ~= "object" then return mismatch((short and "a name or " or "") .. "an object", value, at, cx) end
   for _, key in ipairs(value.keys) do
     if cx.faults.count > 0 and cx.faults:is_full() then return nil end
     local slot = key_of(key)
     local rule, member = wanted.members[slot] or wanted.rest, value.values[slot]
     if not rule then
       cx.faults:unknown({ at, key }, "key", key, bytes.sorted_keys(wanted.members))
-    elseif member ~= json.null or not wanted.null_is_absent then
+    elseif not is_absent(member, rule, wanted) then
       json.set(record, key, check(rule, member, { at, key }, cx))
     end
   end

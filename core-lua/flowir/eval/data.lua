@@ -3,6 +3,7 @@ local json = require("flowir.json.value")
 local limits = require("flowir.limits")
 local quote = require("flowir.admit.faults").quote
 local typed = require("flowir.json.typed")
+local values = require("flowir.eval.value_operations")
 local write = require("flowir.json.write")
 
 local format = string.format
@@ -33,7 +34,7 @@ local function on_record_maps(operation)
 end
 
 ---@type table<string, fun(options: table<string, any>, inputs: Json[]): Json?, string?>
-local operations = {}
+local operations = { compare = values.compare, choose = values.choose, math = values.math }
 
 function operations.project(options, inputs)
   local value = inputs[1]
@@ -88,6 +89,17 @@ operations.union = on_record_maps(function(_, inputs)
   return result
 end)
 
+local function failed(message) return { code = "node_failed", reason = "node_failed", message = message } end
+
+---@param condition Json the first input of a `choose`
+---@return 2|3|nil position of the input that it passes on
+---@return Failure?
+function data.chosen(condition)
+  local position, problem = values.chosen(condition)
+  if not position then return nil, failed(problem) end
+  return position
+end
+
 ---@param node Node
 ---@param inputs Json[] typed values
 ---@return Json? result nil on failure; it may be `false`
@@ -96,7 +108,7 @@ function data.apply(node, inputs)
   local result, problem = operations[node.options.operation](node.options, inputs)
   local excess = result ~= nil and typed.excess(result)
   if result ~= nil and not excess then return result end
-  return nil, { code = "node_failed", reason = "node_failed", message = excess and excess.message or problem }
+  return nil, failed(excess and excess.message or problem)
 end
 
 ---@param node Node

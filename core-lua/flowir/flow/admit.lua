@@ -14,6 +14,7 @@ local typed_value = require("flowir.json.typed")
 ---@class AdmittedFlow
 ---@field nodes Node[] in canonical order
 ---@field typed boolean whether the document alone makes it typed
+---@field forwards? boolean whether it runs under the operator's deadline, typed or not
 ---@field encoding string
 
 ---Admits each spelling of a policy once, and gives one record for each distinct normal form.
@@ -59,13 +60,13 @@ return function(document, fields, has_typed_input)
   local nodes = check_nodes(document, at, cx)
   if not nodes then return nil, faults:refusal() end
   local visits = check_graph(nodes, at, faults)
-  local typed = false
-  for _, node in ipairs(nodes) do typed = typed or node.typed or false end
+  local typed, forwards = false, nil
+  for _, node in ipairs(nodes) do typed, forwards = typed or node.typed or false, forwards or node.forwards end
   if typed or has_typed_input then faults:add_flaws({ typed_value.excess(document) }) end
   if faults.count > 0 then return nil, faults:refusal() end
 
   local keys, parts = {}, {}
   for _, node in ipairs(nodes) do keys[node], parts[node] = encode.content(node) end
   local ordered = order(nodes, keys, visits)
-  return { nodes = ordered, typed = typed, encoding = encode.flow(ordered, parts) }
+  return { nodes = ordered, typed = typed, forwards = forwards, encoding = encode.flow(ordered, parts) }
 end

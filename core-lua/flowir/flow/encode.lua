@@ -31,7 +31,7 @@ end
 local function options_bytes(node)
   local members = {}
   for _, name in ipairs(node.option_names) do
-    if not schema.options[name].own_part then
+    if not schema.option(node.form_name, name).own_part then
       members[#members + 1] = option_bytes(name) .. option_bytes(node.options[name])
     end
   end

@@ -2,6 +2,8 @@
 local admit_term = require("flowir.term.admit")
 local encode = require("flowir.flow.encode")
 local json = require("flowir.json.value")
+local limits = require("flowir.limits")
+local parse = require("flowir.json.parse")
 local pointer = require("flowir.json.pointer")
 local write = require("flowir.json.write")
 
@@ -50,7 +52,7 @@ function export.planned_options(object, node, index_of)
 end
 
 ---@param flow AdmittedFlow
----@return { typed: boolean, nodes: JsonObject[], policies: table[] }
+---@return { typed: boolean, forwards?: boolean, nodes: JsonObject[], policies: table[] }
 function export.plan(flow)
   local nodes, policies, indexes = {}, {}, {}
   local function index_of(policy)
@@ -70,9 +72,24 @@ function export.plan(flow)
       keys = { "name", "label", "kind", "inputs" },
       values = { name = node.name, label = node.label, kind = node.kind, inputs = inputs },
     }, node, index_of)
+    json.set(nodes[i], "title", node.title)
   end
-  return { typed = flow.typed, nodes = nodes, policies = policies }
+  return { typed = flow.typed, forwards = flow.forwards, nodes = nodes, policies = policies }
 end
+
+local function free_json(text) return (parse(text, limits.document_depth)) end
+
+---The options that admission holds as JSON text, in whole or in part.
+local WRITTEN = {
+  value = free_json,
+  config = free_json,
+  targets = function(targets)
+    for _, target in ipairs(targets) do
+      if target.values.params then json.set(target, "params", free_json(target.values.params)) end
+    end
+    return targets
+  end,
+}
 
 local function normal_term(policy) return json.from_lua(policy.term) end
 
@@ -84,7 +101,9 @@ function export.normal(flow)
     local object = json.object()
     json.set(object, "kind", node.kind)
     for _, name in ipairs(node.option_names) do
-      json.set(object, name, with_policies(node.options[name], normal_term))
+      local value = with_policies(node.options[name], normal_term)
+      if WRITTEN[name] then value = WRITTEN[name](value) end
+      json.set(object, name, value)
     end
     if #node.inputs > 0 then json.set(object, "inputs", json.array(encode.input_names(node))) end
     json.set(nodes, node.name, object)

@@ -1,16 +1,20 @@
 -- Checks one node by itself: its kind, its options and how many inputs it names.
 local Faults = require("flowir.admit.faults")
 local json = require("flowir.json.value")
+local rules = require("flowir.flow.rules")
 local schema = require("flowir.flow.schema")
 local shape = require("flowir.admit.shape")
 
 ---@class Node
 ---@field kind string
----@field options table<string, any> checked values by name; a policy is an AdmittedTerm
+---@field form_name string its kind, or a data node's operation
+---@field options table<string, any> checked values by name; a policy is an AdmittedTerm, free JSON its compact text
 ---@field option_names string[] sorted
 ---@field typed boolean whether it makes the flow typed
 ---@field input_labels? (string|false)[] nil when they could not be read
+---@field forwards? boolean whether it puts the flow under the operator's deadline
 ---@field label? string
+---@field title? string its `label` member
 ---@field at? Place
 ---@field inputs? Node[]
 ---@field name? string
@@ -20,29 +24,39 @@ local node = {}
 
 local UNREAD, LABELS = { type = "any" }, { type = "array", items = { type = "string" } }
 
-local function record_of(forms)
+local function record_of(owner, forms)
   local members, required = { kind = UNREAD, inputs = UNREAD, label = UNREAD, meta = UNREAD }, {}
   for _, form in ipairs(forms) do
     for _, name in ipairs(form.required) do
-      members[name], required[#required + 1] = schema.options[name].shape, name
+      members[name], required[#required + 1] = schema.option(owner, name).shape, name
     end
-    for _, name in ipairs(form.optional) do members[name] = schema.options[name].shape end
+    for _, name in ipairs(form.optional) do members[name] = schema.option(owner, name).shape end
   end
   return { type = "record", members = members, required = required, null_is_absent = true }
 end
 
 local NODE = { type = "variant", tag = "kind", cases = {} }
 local DATA_NODE = { type = "variant", tag = "operation", cases = {} }
-for name, form in pairs(schema.kinds) do NODE.cases[name] = record_of({ form }) end
-for name, form in pairs(schema.data_operations) do DATA_NODE.cases[name] = record_of({ schema.kinds.data, form }) end
+for name, form in pairs(schema.kinds) do NODE.cases[name] = record_of(name, { form }) end
+for name, form in pairs(schema.data_operations) do
+  DATA_NODE.cases[name] = record_of(name, { schema.kinds.data, form })
+end
 NODE.cases.data = DATA_NODE
 
 local function build(kind, record)
-  local form = schema.kinds[kind]
-  local typed = form.typed or false
-  for _, name in ipairs(record.keys) do typed = typed or schema.options[name].typed or false end
-  local built = { kind = kind, options = record.values, option_names = record.keys, typed = typed }
-  return built, (kind == "data" and schema.data_operations[record.values.operation] or form).inputs
+  local form_name = kind == "data" and record.values.operation or kind
+  local form = kind == "data" and schema.data_operations[form_name] or schema.kinds[kind]
+  local typed = schema.kinds[kind].typed
+  for _, name in ipairs(record.keys) do typed = typed or schema.option(form_name, name).typed end
+  return {
+    kind = kind, form_name = form_name, options = record.values, option_names = record.keys,
+    typed = typed and not form.never_typed or false, forwards = form.forwards,
+  }, form.inputs
+end
+
+local function apply_rule(checked, input_count, at, faults)
+  local rule = rules[checked.form_name]
+  if rule then rule(checked.options, input_count, at, faults) end
 end
 
 ---@param value Json
@@ -50,6 +64,7 @@ end
 ---@param cx Admission
 ---@return Node # without a kind when that could not be read
 function node.check(value, at, cx)
+  local earlier_faults = cx.faults.count
   local record = shape.check(NODE, value, at, cx)
   if not record then return { at = at } end
   local checked, arity = build(value.values.kind, record)
@@ -58,7 +73,9 @@ function node.check(value, at, cx)
   if json.kind(labels) ~= "array" or shape.within(arity, #labels, " inputs", place, cx) then
     checked.input_labels = shape.check(LABELS, labels, place, cx)
   end
-  checked.at = at
+  if cx.faults.count == earlier_faults and checked.input_labels then apply_rule(checked, #labels, at, cx.faults) end
+  local title = json.get(value, "label")
+  checked.at, checked.title = at, type(title) == "string" and title or nil
   return checked
 end
 
@@ -73,6 +90,7 @@ function node.admit_data(value, input_count)
   if not record then return nil, cx.faults:refusal() end
   local checked, arity = build("data", record)
   shape.within(arity, input_count, " inputs", { nil, "inputs" }, cx)
+  if cx.faults.count == 0 then apply_rule(checked, input_count, nil, cx.faults) end
   if cx.faults.count > 0 then return nil, cx.faults:refusal() end
   return checked
 end

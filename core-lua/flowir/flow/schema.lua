@@ -1,18 +1,16 @@
 -- The flow language as data. It drives admission, encoding, plans and `describe`.
 -- A new node kind or data operation is an entry here and an evaluator in `flowir.eval.run` or `flowir.eval.data`.
+local declare = require("flowir.flow.declare")
 local limits = require("flowir.limits")
+local routing = require("flowir.flow.routing_schema")
 
 local schema = {}
 
-local function text(max) return { type = "string", min = 1, max = max } end
-local function integer(min, max) return { type = "integer", min = min, max = max } end
-local function only(value) return { type = "enum", values = { value } } end
-local function named(items, min, max) return { type = "map", keys = text(64), items = items, min = min, max = max } end
-local function record(members, required)
-  return { type = "record", members = members, required = required, null_is_absent = true }
-end
+local inputs, integer, one_of = declare.inputs, declare.integer, declare.one_of
+local record, text = declare.record, declare.text
+local STRING, BOOLEAN, POLICY, PROSE = declare.STRING, declare.BOOLEAN, { type = "policy" }, text(2000)
 
-local STRING, BOOLEAN, POLICY, PROSE = { type = "string" }, { type = "boolean" }, { type = "policy" }, text(2000)
+local function named(items, min, max) return { type = "map", keys = text(64), items = items, min = min, max = max } end
 
 local function question(criteria, required)
   return record({ type = STRING, instructions = PROSE, criteria = criteria }, { "type", "instructions", required })
@@ -48,12 +46,12 @@ schema.options = {
   policy = { shape = POLICY, own_part = true },
   template = { shape = STRING, own_part = true },
   routing = { shape = ROUTING, own_part = true },
-  output_format = { shape = only("json"), typed = true },
-  context = { shape = only("inputs"), typed = true },
+  output_format = { shape = one_of("json"), typed = true },
+  context = { shape = one_of("inputs"), typed = true },
   max_tokens = { shape = integer(1, 4096), typed = true },
   timeout_ms = { shape = integer(1, 40000), typed = true },
   skip_empty = { shape = BOOLEAN, typed = true },
-  on_error = { shape = only("input"), typed = true },
+  on_error = { shape = one_of("input"), typed = true },
   questions = { shape = named(QUESTION, 1, 32) },
   operation = { shape = STRING },
   path = { shape = { type = "array", items = text(128), min = 1, max = 16 } },
@@ -71,8 +69,9 @@ schema.options = {
 ---@field required string[] options
 ---@field optional string[] options
 ---@field typed? boolean using it makes the flow typed
+---@field never_typed? boolean neither it nor its options make the flow typed
+---@field forwards? boolean a flow that has it runs under the operator's deadline, typed or not
 
-local function inputs(min, max) return { min = min, max = max or min } end
 local SEVERAL = inputs(1, limits.node_inputs)
 
 ---@type table<string, NodeForm>
@@ -107,5 +106,14 @@ schema.data_operations = {
   },
   union = { inputs = SEVERAL, required = {}, optional = {} },
 }
+
+for name, shape in pairs(routing.options) do schema.options[name] = { shape = shape } end
+for name, form in pairs(routing.kinds) do schema.kinds[name] = form end
+for name, form in pairs(routing.data_operations) do schema.data_operations[name] = form end
+
+---@param owner string a kind, or the operation of a data node
+---@param name string
+---@return Option
+function schema.option(owner, name) return schema.options[owner .. "." .. name] or schema.options[name] end
 
 return schema

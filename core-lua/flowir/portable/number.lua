@@ -56,6 +56,13 @@ function number.parse(text)
   return sign == "-" and value ~= 0 and -value or value
 end
 
+---The first `last` digits, plus one in that place.
+local function rounded_up(digits, point, last)
+  while last > 0 and sub(digits, last, last) == "9" do last = last - 1 end
+  if last == 0 then return "1", point + 1 end
+  return sub(digits, 1, last - 1) .. string.char(string.byte(digits, last) + 1), point
+end
+
 local function rounded_digits(value, precision)
   local digits, point
   if writes_exactly then digits, point = native_digits(value) end
@@ -65,9 +72,19 @@ local function rounded_digits(value, precision)
   local after, last = string.byte(digits, precision + 1) - 48, precision
   local is_tie = after == 5 and #digits == precision + 1
   if after < 5 or (is_tie and string.byte(digits, last) % 2 == 0) then return trim(sub(digits, 1, last)), point end
-  while last > 0 and sub(digits, last, last) == "9" do last = last - 1 end
-  if last == 0 then return "1", point + 1 end
-  return sub(digits, 1, last - 1) .. string.char(string.byte(digits, last) + 1), point
+  return rounded_up(digits, point, last)
+end
+
+local function scientific(digits, point, least_width)
+  local power = format("%d", math.abs(point - 1))
+  return sub(digits, 1, 1) .. (#digits > 1 and "." or "") .. sub(digits, 2)
+    .. (point > 0 and "e+" or "e-") .. rep("0", math.max(0, least_width - #power)) .. power
+end
+
+local function positional(digits, point)
+  if point <= 0 then return "0." .. rep("0", -point) .. digits end
+  if #digits <= point then return digits .. rep("0", point - #digits) end
+  return sub(digits, 1, point) .. "." .. sub(digits, point + 1)
 end
 
 ---C's `%.<precision>g`, but zero has no sign.
@@ -80,14 +97,32 @@ function number.format(value, precision)
   if value < 1e9 and value % 1 == 0 then return format("%d", value) end
   precision = precision or 17
   local digits, point = rounded_digits(value + 0.0, precision)
-  if point < -3 or point > precision then
-    local power = math.abs(point - 1)
-    return sub(digits, 1, 1) .. (#digits > 1 and "." or "") .. sub(digits, 2)
-      .. (point > 0 and "e+" or "e-") .. (power < 10 and "0" or "") .. format("%d", power)
+  if point < -3 or point > precision then return scientific(digits, point, 2) end
+  return positional(digits, point)
+end
+
+local function shortest_digits(value)
+  local function reads_back(digits, point) return number.parse(scientific(digits, point, 1)) == value end
+  -- Any 15 digits survive a double, unless it is subnormal.
+  for precision = value < 1e-307 and 1 or 15, 16 do
+    local digits, point = rounded_digits(value, precision)
+    if reads_back(digits, point) then return digits, point end
+    -- Doubles are further apart above a power of two than below it, so the farther neighbour may read back.
+    digits, point = rounded_up(digits .. rep("0", precision), point, precision)
+    if reads_back(digits, point) then return digits, point end
   end
-  if point <= 0 then return "0." .. rep("0", -point) .. digits end
-  if #digits <= point then return digits .. rep("0", point - #digits) end
-  return sub(digits, 1, point) .. "." .. sub(digits, point + 1)
+  return rounded_digits(value, 17)
+end
+
+---As JavaScript writes a number: the fewest digits that read back as the same double.
+---@param value number finite
+---@return string
+function number.format_js(value)
+  if value < 0 then return "-" .. number.format_js(-value) end
+  if value < 1e9 and value % 1 == 0 then return number.format(value) end
+  local digits, point = shortest_digits(value + 0.0)
+  if point < -5 or point > 21 then return scientific(digits, point, 1) end
+  return positional(digits, point)
 end
 
 ---`%.14g` when that reads back as the same double, else `%.17g`.

@@ -1,5 +1,5 @@
 /** What the Lua core answers when it admits a document. */
-import type { RoutingNode } from './routing-nodes.ts';
+import type { RoutingNode, ValueOperation } from './routing-nodes.ts';
 
 export type Sort = 'Pred' | 'Scorer' | 'Selector' | 'Xform' | 'FailPlan' | 'Policy';
 export type Term = readonly [op: string, ...args: unknown[]];
@@ -90,7 +90,8 @@ export type DataOperation =
   | { operation: 'project'; path: string[] }
   | { operation: 'select'; field: string; equals: string }
   | { operation: 'overlay'; min_string_bytes?: number; max_string_bytes?: number; only_shrink?: boolean }
-  | { operation: 'union' };
+  | { operation: 'union' }
+  | ValueOperation;
 
 export type DataNode = NodeBase & { kind: 'data' } & DataOperation;
 

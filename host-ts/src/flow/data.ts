@@ -3,7 +3,10 @@ import { quote } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import { MAX_TYPED_BYTES } from '../json/typed.ts';
 import { toJson } from '../json/write.ts';
+import { calculate, chosenIndex, compare } from './value-operations.ts';
 import { nodeFailed } from './values.ts';
+
+export { chosenIndex };
 
 export const MAX_RECORDS = 128;
 export const MAX_ID_BYTES = 128;
@@ -17,6 +20,9 @@ const knownRecords = new WeakMap<Json, Records>();
 /** Inputs and result are typed values. Only the members that an operation reads are decoded. */
 export function evaluateData(node: DataOperation, inputs: readonly Json[]): Json {
   if (node.operation === 'project') return project(node, inputs[0] as Json);
+  if (node.operation === 'compare') return toJson(compare(node, inputs));
+  if (node.operation === 'choose') return inputs[chosenIndex(inputs[0] as Json)] as Json;
+  if (node.operation === 'math') return toJson(calculate(node, inputs));
   const [first, ...rest] = inputs.map(recordsOf) as [Records, ...Records[]];
   switch (node.operation) {
     case 'select':

@@ -1,0 +1,47 @@
+/** The data operations on single values. */
+import type { ValueOperation } from '../core/routing-nodes.ts';
+import type { Json } from '../json/json.ts';
+import { equalsCaseless } from './caseless.ts';
+import { nodeFailed } from './values.ts';
+
+type Compare = Extract<ValueOperation, { operation: 'compare' }>;
+type Calculation = Extract<ValueOperation, { operation: 'math' }>;
+
+function numberOf(input: Json, index: number): number {
+  const value = input.number() ?? input.boolean();
+  if (value === undefined) throw nodeFailed(`input ${index + 1} must be a number or a boolean, not ${input.type}`);
+  return Number(value);
+}
+
+/** Which input a `choose` passes on. */
+export function chosenIndex(condition: Json): 1 | 2 {
+  return numberOf(condition, 0) === 0 ? 2 : 1;
+}
+
+export function compare({ op, threshold, expected }: Compare, inputs: readonly Json[]): boolean {
+  if (expected !== undefined) {
+    const text = inputs[0]?.string();
+    if (text === undefined) throw nodeFailed(`input 1 must be text, not ${inputs[0]?.type}`);
+    return equalsCaseless(text, expected) === (op === 'eq');
+  }
+  const [a, b] = [...inputs.map(numberOf), threshold] as [number, number];
+  return { gt: a > b, gte: a >= b, lt: a < b, lte: a <= b, eq: a === b, ne: a !== b }[op];
+}
+
+const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b);
+
+// Each works from left to right, so that every driver rounds alike.
+const CALCULATIONS: Record<Calculation['op'], (numbers: number[], weights: number[]) => number> = {
+  sum,
+  product: (numbers) => numbers.reduce((a, b) => a * b),
+  min: (numbers) => Math.min(...numbers),
+  max: (numbers) => Math.max(...numbers),
+  avg: (numbers) => sum(numbers) / numbers.length,
+  weighted: (numbers, weights) => sum(numbers.map((value, i) => value * (weights[i] as number))) / sum(weights),
+};
+
+export function calculate({ op, weights = [] }: Calculation, inputs: readonly Json[]): number {
+  const result = CALCULATIONS[op](inputs.map(numberOf), weights);
+  if (!Number.isFinite(result)) throw nodeFailed('the result is not a finite number');
+  return result;
+}
