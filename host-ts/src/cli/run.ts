@@ -6,6 +6,7 @@ import { SourceError } from '../config/source-error.ts';
 import { Failure } from '../errors.ts';
 import type { Value } from '../flow/values.ts';
 import { flowReply, readFlowInput } from '../gateway/flow-io.ts';
+import { withInputAsText } from '../gateway/input-as-text.ts';
 import { Job } from '../gateway/job.ts';
 import { xRouter } from '../gateway/x-router.ts';
 import { toJson } from '../json/write.ts';
@@ -25,18 +26,19 @@ export async function run(file: string, options: RunOptions): Promise<void> {
     inputFile === undefined ? input !== undefined && new Source('--input', input) : await Source.read(inputFile);
   if (!source && text === undefined)
     throw new SourceError(['the flow needs an input: pass --input, --input-file or --text']);
-  const { gateway, config, replay, close } = await openGateway(options);
+  const { gateway, replay, close } = await openGateway(options);
   const job = new Job();
   try {
-    const program = await loadProgram(await Source.read(file), gateway.runtime.core, config);
+    const { program, compiled } = await loadProgram(await Source.read(file), gateway.runtime.core, gateway.settings);
     const request = {
       messages: text === undefined ? [] : [toJson({ role: 'user', content: text })],
       params: new Map(),
     };
     if (replay) console.error(`${REPLAY_NOTICE}\n`);
+    const flowInput = source ? readFlowInput(source.json()) : undefined;
     const flow = await gateway.runFlow(
-      { program, trusted: true, request },
-      source ? readFlowInput(source.json()) : undefined,
+      { program, trusted: true, request: compiled ? withInputAsText(request, flowInput) : request },
+      compiled ? undefined : flowInput,
       job,
     );
     const { completion } = flowReply(flow, flow.last.value as Value, file) ?? {};

@@ -1,18 +1,23 @@
 import { hash } from 'node:crypto';
-import { dirname, isAbsolute, join } from 'node:path';
+import { resolve } from 'node:path';
 import type { Core } from '../core/core.ts';
 import type { Fault } from '../core/types.ts';
-import { Failure } from '../errors.ts';
-import { admitPolicy, admitProgram, admitted, type Program } from '../gateway/programs.ts';
+import { checkDocument, faultsOf } from '../dialects/check.ts';
+import { surroundingsOf } from '../dialects/surroundings.ts';
+import { admitPolicy, admitted } from '../gateway/programs.ts';
 import type { Caller, Route, Settings } from '../gateway/settings.ts';
 import { toPointer } from '../json/error.ts';
 import { write } from '../json/write.ts';
+import { importPlugin } from '../plugins/import.ts';
+import type { LoadedPlugin } from '../plugins/types.ts';
 import { compilePredicate } from '../policy/compile.ts';
 import type { Policy } from '../policy/types.ts';
+import { Loading } from './loading.ts';
 import { buildCatalog } from './offers.ts';
 import { type Environment, readSecret } from './providers.ts';
+import { loadMiddlewares, loadRoutes } from './routes.ts';
 import { type Config, configSchema, faultsOfIssues } from './schema.ts';
-import { Source } from './source.ts';
+import type { Source } from './source.ts';
 import { SourceError } from './source-error.ts';
 
 /** Eligible, healthy, cheapest input price first, up to four tried. A request at fault is not sent on. */
@@ -56,83 +61,73 @@ export function parseConfig(source: Source, value: unknown = source.value()): Pa
   return { config: configSchema.parse(given), source, faults };
 }
 
-/** Admits every policy and route, and reports all faults at once. */
-export async function loadSettings(parsed: ParsedConfig, core: Core, env: Environment): Promise<Settings> {
+export interface LoadedSettings extends Settings {
+  /** Every file that was read: the configuration, its documents and its plugins' modules. */
+  files: readonly string[];
+}
+
+/** Admits every policy, route and middleware, and reports all faults at once. */
+export async function loadSettings(parsed: ParsedConfig, core: Core, env: Environment): Promise<LoadedSettings> {
   const { config, source } = parsed;
+  const loading = new Loading(source);
   const fieldFaults = await core.fieldFaults(config.fields);
-  const faults = [...parsed.faults, ...fieldFaults];
+  loading.faults.push(...parsed.faults, ...fieldFaults);
   // Left in, a field at fault would be blamed on every policy.
   const isSound = (name: string) => !fieldFaults.some(({ path }) => path === toPointer(['fields', name]));
   const fields = Object.fromEntries(Object.entries(config.fields).filter(([name]) => isSound(name)));
-  const inOtherFiles: string[] = [];
-  const at = async <Result>(path: PropertyKey[], work: Promise<Result>): Promise<Result | undefined> => {
-    try {
-      return await work;
-    } catch (error) {
-      if (error instanceof SourceError) inOtherFiles.push(...error.lines);
-      else faults.push(...faultsOf(error).map((fault) => ({ ...fault, path: toPointer(path) + fault.path })));
+  const at = <Result>(path: PropertyKey[], work: Promise<Result>) =>
+    work.catch((error) => {
+      for (const fault of faultsOf(error)) loading.fault(path, fault);
       return undefined;
-    }
-  };
+    });
   const admitEnvelope = async (term: unknown) =>
     compilePredicate(admitted(await core.admitTerm(write(term), fields, 'Pred')), fields);
 
-  const catalog = await buildCatalog({ ...config, fields }, env, faults);
+  const catalog = await buildCatalog({ ...config, fields }, env, loading.faults);
   const envelope = config.envelope && (await at(['envelope'], admitEnvelope(config.envelope)));
   const profiles = new Map<string, Policy>();
   for (const [name, term] of Object.entries({ default: DEFAULT_PROFILE, ...config.profiles })) {
     const policy = await at(['profiles', name], admitPolicy(core, write(term), fields));
-    if (policy) profiles.set(name, policy);
+    // A stand-in keeps a profile at fault from being blamed on every route too. It is never served.
+    profiles.set(name, policy ?? (await admitPolicy(core, write(DEFAULT_PROFILE), fields)));
   }
-  const routes = new Map<string, Route>();
-  for (const [name, route] of Object.entries(config.routes)) {
-    const loading =
-      typeof route === 'string'
-        ? Source.read(isAbsolute(route) ? route : join(dirname(source.name), route)).then(
-            (file) => loadProgram(file, core, { fields }),
-            ({ message }: SourceError) =>
-              Promise.reject(new SourceError([source.describe({ path: toPointer(['routes', name]), message })])),
-          )
-        : admitProgram(core, write(route), fields);
-    const program = await at(['routes', name], loading);
-    if (program) routes.set(name, { program, compiled: false, embeds: false });
-  }
-  const callers = buildCallers(config, env, faults);
-
-  const lines = [...faults.map((fault) => source.describe(fault)), ...inOtherFiles];
-  if (lines.length > 0) throw new SourceError(lines);
-  const credits = Object.fromEntries(
-    Object.entries(config.providers).map(([name, provider]) => [name, provider.credits ?? 0]),
-  );
-  const { deadline_ms: deadlineMs, heartbeat_ms: heartbeatMs, limits } = config;
-  return {
+  const base: Settings = {
     fields,
     catalog,
-    credits,
+    credits: Object.fromEntries(Object.entries(config.providers).map(([name, { credits }]) => [name, credits ?? 0])),
     envelope,
     profiles,
-    routes,
+    routes: new Map(),
     middlewares: [],
-    plugins: new Map(),
-    callers,
-    deadlineMs,
-    heartbeatMs,
-    maxBodyBytes: limits.body_bytes,
+    plugins: await loadPlugins(config, loading),
+    callers: new Map(),
+    deadlineMs: config.deadline_ms,
+    heartbeatMs: config.heartbeat_ms,
+    maxBodyBytes: config.limits.body_bytes,
   };
+  const context = { core, ...surroundingsOf(base, Object.keys(config.routes)) };
+  const routes = await loadRoutes(config, context, loading);
+  const middlewares = await loadMiddlewares(config, context, loading);
+  const callers = buildCallers(config, env, loading.faults);
+  loading.throwFaults();
+  return { ...base, routes, middlewares, callers, files: [...loading.files].map((file) => resolve(file)) };
 }
 
-export async function loadProgram(file: Source, core: Core, { fields }: Pick<Config, 'fields'>): Promise<Program> {
-  const document = file.json().raw();
-  try {
-    return await admitProgram(core, document, fields);
-  } catch (error) {
-    throw new SourceError(faultsOf(error).map((fault) => file.describe(fault)));
+/** A document in any format that the configuration does not list. */
+export async function loadProgram(file: Source, core: Core, settings: Settings): Promise<Route> {
+  const checked = await checkDocument(file.json(), { core, ...surroundingsOf(settings) });
+  if ('faults' in checked) throw new SourceError(checked.faults.map((fault) => file.describe(fault)));
+  return checked.route;
+}
+
+async function loadPlugins(config: Config, loading: Loading): Promise<Map<string, LoadedPlugin>> {
+  const plugins = new Map<string, LoadedPlugin>();
+  for (const [name, path] of Object.entries(config.plugins)) {
+    const loaded = await importPlugin(name, loading.file(path));
+    if ('run' in loaded) plugins.set(name, loaded);
+    else for (const problem of loaded.problems) loading.fault(['plugins', name], problem);
   }
-}
-
-function faultsOf(error: unknown): readonly Fault[] {
-  if (error instanceof Failure && error.details.faults) return error.details.faults;
-  throw error;
+  return plugins;
 }
 
 function buildCallers({ keys }: Config, env: Environment, faults: Fault[]): Map<string, Caller> {

@@ -88,6 +88,19 @@ const key = section({
   display_name: name.optional(),
 });
 
+const document = z.union([name, term, z.record(z.string(), z.unknown())], {
+  error: 'must be the path of a file, or a flow, a pipeline or route logic',
+});
+
+const middleware = z.preprocess(
+  (entry) => (typeof entry === 'string' ? { pipeline: entry } : entry),
+  section({
+    pipeline: document,
+    name: name.optional(),
+    models: z.array(name).min(1, 'list at least one model, or leave "models" out to wrap every request').optional(),
+  }),
+);
+
 export const configSchema = section({
   providers: z
     .record(
@@ -100,7 +113,9 @@ export const configSchema = section({
   fields: z.record(name, field).default({}),
   envelope: term.optional(),
   profiles: z.record(name, term).default({}),
-  routes: z.record(name, z.union([name, term], { error: 'must be the path of a file, or a flow' })).default({}),
+  routes: z.record(name, document).default({}),
+  middlewares: z.array(middleware).default([]),
+  plugins: z.record(name, name).default({}),
   keys: z.array(key).default([]),
   host: name.default('127.0.0.1'),
   port: z.int().min(0).max(65535).default(8080),

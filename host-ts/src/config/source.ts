@@ -21,6 +21,7 @@ export class Source {
   readonly text: string;
   private readonly lines = new LineCounter();
   private parsed: Document | undefined;
+  private spelt: Json | undefined;
 
   constructor(name: string, text: string) {
     this.name = name;
@@ -70,6 +71,24 @@ export class Source {
     } catch (error) {
       throw error instanceof JsonError ? new SourceError([`${this.name}: ${error.message}`]) : error;
     }
+  }
+
+  /** A document written inside this file, with its numbers' spelling and its keys' order. */
+  jsonAt(steps: readonly PropertyKey[]): Json | undefined {
+    if (!this.spelt) {
+      const copy = this.document.clone();
+      visit(copy, {
+        Scalar: (_, node) => {
+          if (typeof node.value === 'number' && JSON_NUMBER.test(node.source ?? ''))
+            node.value = Json.parse(node.source as string);
+        },
+      });
+      this.spelt = toJson(copy.toJS({ mapAsMap: true }));
+    }
+    return steps.reduce<Json | undefined>(
+      (json, step) => (typeof step === 'number' ? json?.items()[step] : json?.get(String(step))),
+      this.spelt,
+    );
   }
 
   /** The line and column of the value at `pointer`, or of the nearest thing round it. */

@@ -1,0 +1,60 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import type { Fault } from '../core/types.ts';
+import { type CheckedDocument, checkDocument, type DocumentContext } from '../dialects/check.ts';
+import { toPointer } from '../json/error.ts';
+import { toJson } from '../json/write.ts';
+import { Source } from './source.ts';
+import { SourceError } from './source-error.ts';
+
+export interface LoadedDocument extends CheckedDocument {
+  /** For a fault that only shows beside other documents. */
+  report(fault: Fault): void;
+}
+
+/** One reading of a configuration: the files that it takes, and the faults in all of them. */
+export class Loading {
+  /** In the configuration itself. */
+  readonly faults: Fault[] = [];
+  readonly files = new Set<string>();
+  private readonly source: Source;
+  private readonly inOtherFiles = new Set<string>();
+
+  constructor(source: Source) {
+    this.source = source;
+    if (source.text) this.files.add(source.name);
+  }
+
+  /** Notes a file that the configuration names, relative to itself. */
+  file(given: string): string {
+    const path = isAbsolute(given) ? given : join(dirname(this.source.name), given);
+    this.files.add(path);
+    return path;
+  }
+
+  fault(at: readonly PropertyKey[], fault: Fault | string): void {
+    const within = typeof fault === 'string' ? { path: '', message: fault } : fault;
+    this.faults.push({ ...within, path: toPointer(at) + within.path });
+  }
+
+  /** `given` is a path or the document itself. Undefined when it is at fault. */
+  async document(at: PropertyKey[], given: unknown, context: DocumentContext): Promise<LoadedDocument | undefined> {
+    let file: Source | undefined;
+    try {
+      if (typeof given === 'string') file = await Source.read(this.file(given));
+      const report = (fault: Fault) => (file ? this.inOtherFiles.add(file.describe(fault)) : this.fault(at, fault));
+      const checked = await checkDocument(file?.json() ?? this.source.jsonAt(at) ?? toJson(given), context);
+      if (!('faults' in checked)) return { ...checked, report };
+      for (const fault of checked.faults) report(fault);
+    } catch (error) {
+      if (!(error instanceof SourceError)) throw error;
+      if (file) for (const line of error.lines) this.inOtherFiles.add(line);
+      else this.fault(at, error.message);
+    }
+    return undefined;
+  }
+
+  throwFaults(): void {
+    const lines = [...this.faults.map((fault) => this.source.describe(fault)), ...this.inOtherFiles];
+    if (lines.length > 0) throw new SourceError(lines);
+  }
+}

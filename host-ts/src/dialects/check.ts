@@ -1,0 +1,67 @@
+/** The one check of a route's document, in any format. */
+import type { Core } from '../core/core.ts';
+import type { Fault, Fields } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import { admitProgram } from '../gateway/programs.ts';
+import type { Route } from '../gateway/settings.ts';
+import type { Json } from '../json/json.ts';
+import { readFlow } from './flow-names.ts';
+import type { Compiled, Compiler, Surroundings } from './types.ts';
+
+export type Format = 'flow' | 'pipeline' | 'route-logic';
+
+/** For loaded settings, `{ core, ...surroundingsOf(settings) }`. */
+export interface DocumentContext extends Surroundings {
+  core: Core;
+  fields: Fields;
+}
+
+export interface CheckedDocument extends Omit<Compiled, 'embeds'> {
+  format: Format;
+  route: Route;
+}
+
+const UNKNOWN_FORMAT =
+  'this is not a flow (["flow", {...}]), a pipeline ({"graph": {"nodes", "edges"}}) or route logic ({"version": 2, "routingMode", ...})';
+
+const FORMATS: { format: Format; recognizes(document: Json): boolean; compile: Compiler }[] = [
+  { format: 'flow', recognizes: (document) => document.type === 'array', compile: readFlow },
+];
+
+/** Gives the admitted route, or all the faults, each at its place in the author's document. */
+export async function checkDocument(
+  document: Json,
+  context: DocumentContext,
+): Promise<CheckedDocument | { faults: Fault[] }> {
+  const found = FORMATS.find(({ recognizes }) => recognizes(document));
+  if (!found) return { faults: [{ path: '', message: UNKNOWN_FORMAT }] };
+  const { format, compile } = found;
+  const result: (Compiled & { faults?: Fault[] }) | { faults: Fault[] } = compile(document, context);
+  if (!('flow' in result)) return result;
+  const { flow, origins, references, embeds, faults = [] } = result;
+  const compiled = format !== 'flow';
+  try {
+    const program = await admitProgram(context.core, flow, context.fields);
+    if (faults.length > 0) return { faults };
+    return { format, route: { program, compiled, embeds }, flow, origins, references };
+  } catch (error) {
+    const refused = faultsOf(error);
+    return { faults: [...(compiled ? atOrigins(refused, origins) : refused), ...faults] };
+  }
+}
+
+/** The faults of a refusal. Any other error is thrown on. */
+export function faultsOf(error: unknown): readonly Fault[] {
+  if (error instanceof Failure && error.details.faults) return error.details.faults;
+  throw error;
+}
+
+/** One node of the author's may have become several, all with the same fault. */
+function atOrigins(faults: readonly Fault[], origins: Compiled['origins']): Fault[] {
+  const distinct = new Map<string, Fault>();
+  for (const fault of faults) {
+    const { node, path = '' } = origins.get(fault.node ?? '') ?? {};
+    distinct.set(`${path}\n${fault.message}`, { ...fault, node, path });
+  }
+  return [...distinct.values()];
+}

@@ -1,0 +1,2 @@
+export { type CheckedDocument, checkDocument, type DocumentContext, type Format } from './check.ts';
+export { surroundingsOf } from './surroundings.ts';

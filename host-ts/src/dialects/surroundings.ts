@@ -1,0 +1,33 @@
+import type { Fields } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import { chooseOffers, modelNames } from '../gateway/models.ts';
+import type { Settings } from '../gateway/settings.ts';
+import type { Surroundings } from './types.ts';
+
+/** The routes that a model name may stand for: `~/name` is any user's. */
+export function routesNamed(model: string, routes: readonly string[]): string[] {
+  return routes.filter((route) => (model.startsWith('~/') ? route.endsWith(model.slice(1)) : route === model));
+}
+
+/** `routes` may name ones that are not loaded yet. */
+export function surroundingsOf(
+  settings: Settings,
+  routes: readonly string[] = [...settings.routes.keys()],
+): Surroundings & { fields: Fields } {
+  return {
+    fields: settings.fields,
+    plugins: settings.plugins,
+    modelNames: [...new Set([...routes, ...modelNames(settings)])],
+    resolve(model, protocol) {
+      if (protocol !== 'decisions' && routesNamed(model, routes).length > 0) return 'route';
+      if (model.startsWith('~/')) return undefined;
+      try {
+        chooseOffers(settings, protocol, model);
+        return 'offers';
+      } catch (error) {
+        if (error instanceof Failure) return undefined;
+        throw error;
+      }
+    },
+  };
+}
