@@ -102,10 +102,14 @@ class Survey {
     if (node.kind === 'data') this.note(`data operation ${node.operation}`, this.pointsInto(at));
     for (const name of ['node_inputs', `${node.kind} inputs`, `${node.operation} inputs`])
       this.note(name, this.error.path === `${at}/inputs`, itemsOf(node.inputs).length);
-    for (const [name, { shape }] of Object.entries(this.language.options)) {
-      if (node[name] === undefined || node[name] === null) continue;
-      this.note(`option ${name}`, this.pointsInto(`${at}/${name}`));
-      this.shape(name, shape, node[name], `${at}/${name}`);
+    const { options } = this.language;
+    for (const [key, value] of Object.entries(node)) {
+      // A name such as `math.op` is that option on one kind or operation alone.
+      const name = [`${node.operation ?? node.kind}.${key}`, key].find((each) => Object.hasOwn(options, each));
+      const option = name && options[name];
+      if (!option || value === null) continue;
+      this.note(`option ${name}`, this.pointsInto(`${at}/${key}`));
+      this.shape(name, option.shape, value, `${at}/${key}`);
     }
   }
 
