@@ -1,0 +1,66 @@
+/** Reads a target's `generation` into Chat Completions parameters. */
+import { quote } from '../../errors.ts';
+import { JsonError } from '../../json/error.ts';
+import type { Json } from '../../json/json.ts';
+import { toTypedValue } from '../../json/typed.ts';
+import { toJson } from '../../json/write.ts';
+import type { Members } from './members.ts';
+import type { Shape } from './schema.ts';
+
+const ALIASES = new Map([
+  ['maxOutputTokens', 'max_tokens'],
+  ['max_output_tokens', 'max_tokens'],
+  ['maxTokens', 'max_tokens'],
+  ['maxCompletionTokens', 'max_completion_tokens'],
+  ['topP', 'top_p'],
+  ['topK', 'top_k'],
+  ['minP', 'min_p'],
+  ['stopSequences', 'stop'],
+  ['candidateCount', 'n'],
+  ['presencePenalty', 'presence_penalty'],
+  ['frequencyPenalty', 'frequency_penalty'],
+  ['repetitionPenalty', 'repetition_penalty'],
+  ['reasoningEffort', 'reasoning_effort'],
+  ['responseFormat', 'response_format'],
+  ['responseMimeType', 'response_format'],
+]);
+const RESPONSE_TYPES = new Map([
+  ['text/plain', 'text'],
+  ['application/json', 'json_object'],
+]);
+const NUMERIC = /^(temperature|seed|n|(top|min)_[pk]|max_\w*tokens|\w+_penalty)$/;
+const RESERVED = ['model', 'messages', 'stream', 'stream_options', 'flow_ir', 'flow_input', 'policy_ir'];
+
+/** Sorted by name, so that the order of members leaves the identity alone. */
+export function readGeneration(target: Members<Shape>): Map<string, Json> | undefined {
+  const generation = target.object('generation', {});
+  if (!generation) return undefined;
+  const params = new Map<string, Json>();
+  for (const [written, value] of generation.values) {
+    const name = ALIASES.get(written) ?? written;
+    if (name === 'stop' && value.isEmpty) continue;
+    if (RESERVED.includes(name)) generation.fault(written, `"generation" cannot set ${quote(name)}`);
+    else if (/[A-Z]/.test(name)) generation.unknown(written, 'parameter', name, ['temperature', ...ALIASES.keys()]);
+    else if (params.has(name)) generation.fault(written, `${quote(written)} sets ${quote(name)} a second time`);
+    else if (NUMERIC.test(name) && value.type !== 'number')
+      generation.fault(written, `${quote(written)} must be a number`);
+    else params.set(name, readValue(generation, written, value));
+  }
+  return params.size > 0 ? new Map([...params].sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
+}
+
+function readValue(generation: Members<Shape>, name: string, value: Json): Json {
+  if (name === 'responseMimeType') {
+    const mimeType = value.string() ?? value.text();
+    const type = RESPONSE_TYPES.get(mimeType);
+    if (!type) generation.unknown(name, 'response type', mimeType, [...RESPONSE_TYPES.keys()]);
+    return toJson({ type });
+  }
+  try {
+    return toTypedValue(value);
+  } catch (error) {
+    if (!(error instanceof JsonError)) throw error;
+    generation.fault(name, error.message);
+    return value;
+  }
+}

@@ -1,0 +1,32 @@
+/** What a document means, whichever of its modes it was written in. */
+import type { Condition } from '../../core/routing-nodes.ts';
+import type { Json } from '../../json/json.ts';
+import type { Origin } from '../types.ts';
+
+export type Target = string | { model: string; params: ReadonlyMap<string, Json> };
+
+/** When `when` holds, or there is none: the first of `branches` that takes the request, else `targets`, if any. */
+export interface Branch {
+  origin: Origin;
+  when?: Condition;
+  branches: Branch[];
+  targets?: Target[];
+}
+
+export interface Denial {
+  kind: 'deny';
+  origin: Origin;
+  when?: Condition;
+  message?: string;
+  label?: string;
+}
+
+/** A `generate` rule sees only chat requests, and an `embed` rule only embedding requests. */
+export type Rule = Denial | ({ kind: 'generate' | 'embed' } & Branch);
+
+export interface RouteLogic {
+  rules: Rule[];
+  /** What replaces `rules` for an access protocol. */
+  protocolRules: ReadonlyMap<string, Rule[]>;
+  promptTemplate?: string;
+}
