@@ -6,6 +6,7 @@ import { admitProgram } from '../gateway/programs.ts';
 import type { Route } from '../gateway/settings.ts';
 import type { Json } from '../json/json.ts';
 import { readFlow } from './flow-names.ts';
+import { compileRouteLogic, isRouteLogic } from './route-logic/index.ts';
 import type { Compiled, Compiler, Surroundings } from './types.ts';
 
 export type Format = 'flow' | 'pipeline' | 'route-logic';
@@ -26,6 +27,7 @@ const UNKNOWN_FORMAT =
 
 const FORMATS: { format: Format; recognizes(document: Json): boolean; compile: Compiler }[] = [
   { format: 'flow', recognizes: (document) => document.type === 'array', compile: readFlow },
+  { format: 'route-logic', recognizes: isRouteLogic, compile: compileRouteLogic },
 ];
 
 /** Gives the admitted route, or all the faults, each at its place in the author's document. */
