@@ -1,5 +1,6 @@
 /** What an operator's plugin is written against. */
 import type { PortType } from '../dialects/types.ts';
+import type { Facts } from '../flow/routing-effects.ts';
 
 /** An integer that a number cannot hold exactly is a bigint. */
 export type Plain = null | boolean | number | bigint | string | Plain[] | PlainObject;
@@ -37,19 +38,7 @@ type ValueOf<Port> = Port extends PortType
 
 export type ValuesOf<Ports> = { -readonly [Name in keyof Ports]: ValueOf<Ports[Name]> };
 
-export interface PluginFacts {
-  user_id?: string;
-  org_id?: string;
-  token_id?: string;
-  display_name?: string;
-  /** Set only in a middleware. */
-  requested_model?: string;
-  protocol?: string;
-  operation?: string;
-  stream: boolean;
-  /** Credentials are never shown. */
-  header(name: string): string | undefined;
-}
+export type PluginFacts = Omit<Facts, 'localTime' | 'draw'>;
 
 export interface PluginContext {
   /** The node's `config`; `{}` when it has none. */

@@ -1,24 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
 import { type ChatRequest, lastUserText } from '../chat/request.ts';
 import type { PortType } from '../dialects/types.ts';
-import { asContent, type Text, type Value } from '../flow/values.ts';
+import type { Text, Value } from '../flow/values.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
-import type { PlainObject, PluginResponse, PortValues } from './define.ts';
-import { toPlain } from './plain.ts';
+import type { PortValues } from './define.ts';
 import { ShownRequests } from './requests.ts';
-
-const toolCall = z.looseObject({
-  id: z.string(),
-  type: z.literal('function').default('function'),
-  function: z.object({ name: z.string(), arguments: z.string() }),
-});
-
-function responseOf(value: Value): PluginResponse {
-  const calls = value instanceof Json ? undefined : value.toolCalls;
-  return { text: asContent(value), ...(calls && { toolCalls: toPlain(toJson(calls)) as PlainObject[] }) };
-}
+import { showResponse, takeResponse } from './responses.ts';
 
 /** Carries values across the ports of one call of a plugin. Either way, a value of another type gives undefined. */
 export class PortCrossing {
@@ -38,7 +26,7 @@ export class PortCrossing {
         return this.requests.show(text?.request ?? this.callersRequest);
       case 'response':
         this.responses.push(value);
-        return responseOf(value);
+        return showResponse(value);
       case 'string':
         return text?.text ?? json?.string();
       case 'number':
@@ -57,7 +45,10 @@ export class PortCrossing {
       }
       case 'response':
         // A model's reply that comes back as it was reaches the caller whole.
-        return this.responses.find((shown) => isDeepStrictEqual(responseOf(shown), value)) ?? newResponse(value);
+        return (
+          this.responses.find((shown) => isDeepStrictEqual(showResponse(shown), value)) ??
+          takeResponse(value, this.responses[0] as Text | undefined)
+        );
       case 'string':
         return typeof value === 'string' ? toJson(value.toWellFormed()) : undefined;
       case 'number':
@@ -66,13 +57,4 @@ export class PortCrossing {
         return typeof value === 'boolean' ? toJson(value) : undefined;
     }
   }
-}
-
-const response = z.strictObject({ text: z.string(), toolCalls: z.array(toolCall).optional() });
-
-function newResponse(value: unknown): Text {
-  const parsed = response.safeParse(value);
-  if (!parsed.success) throw new TypeError(`a response must be {text, toolCalls?}: ${z.prettifyError(parsed.error)}`);
-  const { text, toolCalls } = parsed.data;
-  return toolCalls?.length ? { text, toolCalls } : { text };
 }

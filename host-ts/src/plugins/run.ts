@@ -8,7 +8,7 @@ import { toPlain } from './plain.ts';
 import { PortCrossing } from './ports.ts';
 import type { LoadedPlugin, PluginCall } from './types.ts';
 
-/** The caller learns only which plugin failed. Why it did is the Failure's `cause`, for the operator. */
+/** The caller learns only which plugin failed. Why it did goes to standard error, for the operator. */
 export function hostPlugin(name: string, { inputs, outputs }: Ports, plugin: Plugin): LoadedPlugin {
   const run: LoadedPlugin['run'] = (call) =>
     new Promise((resolve, reject) => {
@@ -19,9 +19,12 @@ export function hostPlugin(name: string, { inputs, outputs }: Ports, plugin: Plu
       });
       if (controller.signal.aborted) return;
       callPlugin(plugin, { inputs, outputs }, call, controller.signal)
-        .then(resolve, (cause) =>
-          reject(Object.assign(new Failure('plugin_failed', `the plugin ${quote(name)} failed`), { cause })),
-        )
+        .then(resolve, (cause) => {
+          if (controller.signal.aborted) return;
+          const failure = new Failure('plugin_failed', `the plugin ${quote(name)} failed`);
+          reject(failure);
+          console.error('%s:', failure.message, cause);
+        })
         .finally(stopListening);
     });
   return { inputs, outputs, run };
