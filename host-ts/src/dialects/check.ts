@@ -6,6 +6,7 @@ import { admitProgram } from '../gateway/programs.ts';
 import type { Route } from '../gateway/settings.ts';
 import type { Json } from '../json/json.ts';
 import { readFlow } from './flow-names.ts';
+import { compilePipeline, isPipeline } from './pipeline/index.ts';
 import { compileRouteLogic, isRouteLogic } from './route-logic/index.ts';
 import type { Compiled, Compiler, Surroundings } from './types.ts';
 
@@ -27,6 +28,7 @@ const UNKNOWN_FORMAT =
 
 const FORMATS: { format: Format; recognizes(document: Json): boolean; compile: Compiler }[] = [
   { format: 'flow', recognizes: (document) => document.type === 'array', compile: readFlow },
+  { format: 'pipeline', recognizes: isPipeline, compile: compilePipeline },
   { format: 'route-logic', recognizes: isRouteLogic, compile: compileRouteLogic },
 ];
 

@@ -1,0 +1,24 @@
+/** Compiles a pipeline of wired nodes to an ordinary flow. */
+import type { Json } from '../../json/json.ts';
+import { Diagnostics } from '../diagnostics.ts';
+import type { Compiler } from '../types.ts';
+import { assemble } from './assemble.ts';
+import { readGraph } from './read.ts';
+import { checkModels, checkSettings } from './settings.ts';
+import { checkWiring } from './wiring.ts';
+
+export { NODE_TYPES, type NodeType, STOCK_PLUGINS } from './node-types.ts';
+
+export function isPipeline(document: Json): boolean {
+  return ['graph', 'nodes', 'edges'].some((member) => document.get(member));
+}
+
+export const compilePipeline: Compiler = (document, surroundings) => {
+  const diagnostics = new Diagnostics();
+  const nodes = readGraph(document, surroundings, diagnostics) ?? [];
+  const ordered = checkWiring(nodes, diagnostics);
+  for (const node of nodes) checkSettings(node, diagnostics);
+  const references = checkModels(nodes, surroundings, diagnostics);
+  const { faults } = diagnostics;
+  return faults.length > 0 ? { faults } : { ...assemble(ordered), references, embeds: false };
+};
