@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
+import type { NativeEvent } from './native.ts';
 import type { WireUsage } from './usage.ts';
 
 export interface ToolCall {
@@ -40,12 +41,16 @@ export interface Completion {
 export interface ChatReply {
   json: Json;
   completion: Completion;
+  /** The provider's own body, when it speaks the client's protocol. */
+  native?: Json;
 }
 
 /** The one internal stream event: a `chat.completion.chunk` without usage, as text to forward and as a value to read. */
 export interface Chunk {
   text: string;
   completion: Completion;
+  /** When the provider speaks the client's protocol, every chunk is one of its events and has nothing else. */
+  native?: NativeEvent;
 }
 
 /** Where a live answer goes. */

@@ -1,11 +1,14 @@
 import { invalidRequest } from '../errors.ts';
 import { type Json, MAX_CHILDREN } from '../json/json.ts';
+import type { NativeRequest } from './native.ts';
 
 /** The one internal request. Its shape is that of Chat Completions, and its values are spans of what the caller sent. */
 export interface ChatRequest {
   messages: readonly Json[];
   /** Every other member, known to us or not, except `model`, `stream` and our own. */
   params: ReadonlyMap<string, Json>;
+  /** Present when the client spoke another protocol. */
+  native?: NativeRequest;
 }
 
 /** A parameter, unless it is missing or null. */

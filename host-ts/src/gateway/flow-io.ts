@@ -55,5 +55,5 @@ export function flowReply({ last, nodes }: FlowRun, result: Value, model: string
     finish_reason: 'stop',
   };
   const usage = writeUsage(billOf(nodes).usage ?? { cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, reasoning: 0 });
-  return replyOf({ ...completionHead(model), choices: [choice], usage });
+  return { ...replyOf({ ...completionHead(model), choices: [choice], usage }), native: reply?.native };
 }

@@ -36,7 +36,7 @@ export class NodeRequests {
   }
 
   build(node: LlmNode, prompt: string, feedsOutput: boolean): ChatRequest {
-    return { messages: this.messages(node, prompt), params: this.params(node, feedsOutput) };
+    return { ...this.request, messages: this.messages(node, prompt), params: this.params(node, feedsOutput) };
   }
 
   sendsImage(node: LlmNode): boolean {

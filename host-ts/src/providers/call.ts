@@ -1,4 +1,5 @@
 /** The calls that a provider can serve: an adapter's converters joined to an exchange. */
+import { refuseLosses } from '../chat/native.ts';
 import { type ChatReply, type ChunkSink, chunksOfReply } from '../chat/reply.ts';
 import { type ChatRequest, param } from '../chat/request.ts';
 import { readUsage } from '../chat/usage.ts';
@@ -7,7 +8,7 @@ import { emulatedAnswers, emulationRequest, loosened, type Strictness } from './
 import { ProviderExchange } from './exchange.ts';
 import { badResponse, failureOfError } from './failures.ts';
 import { StreamExchange } from './stream-exchange.ts';
-import type { Adapter, Attempt, DecisionRequest, EmbeddingRequest, Protocol, Target } from './types.ts';
+import type { Adapter, Attempt, DecisionRequest, EmbeddingRequest, Protocol, Target, WireRequest } from './types.ts';
 import { type Embeddings, embeddingUsage, readVectors } from './vectors.ts';
 
 function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protocol: P): NonNullable<Adapter[P]> {
@@ -15,6 +16,13 @@ function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protoc
   const found = adapter[protocol];
   if (!found) throw new Error(`provider ${name} was given an offer for ${protocol}, which it cannot serve`);
   return found;
+}
+
+const speaksNatively = ({ target }: Attempt, { native }: ChatRequest) => native?.api === target.provider.adapter.api;
+
+function wireRequest(attempt: Attempt, request: ChatRequest, stream: boolean): WireRequest {
+  if (!speaksNatively(attempt, request)) refuseLosses(request);
+  return converters(attempt, 'chat').request(request, attempt.target, stream);
 }
 
 function readReply(attempt: Attempt, request: ChatRequest, body: Json): ChatReply {
@@ -30,11 +38,11 @@ function readReply(attempt: Attempt, request: ChatRequest, body: Json): ChatRepl
       throw badResponse('the tool calls are malformed');
     }
   }
-  return reply;
+  return speaksNatively(attempt, request) ? { ...reply, native: body } : reply;
 }
 
 export function completeChat(attempt: Attempt, request: ChatRequest): Promise<ChatReply> {
-  const wire = converters(attempt, 'chat').request(request, attempt.target, false);
+  const wire = wireRequest(attempt, request, false);
   return new ProviderExchange(attempt, (body) => readReply(attempt, request, body)).send(wire);
 }
 
@@ -43,9 +51,10 @@ export function streamChat(attempt: Attempt, request: ChatRequest, sink: ChunkSi
   return new StreamExchange(attempt, {
     decoder: chat.decoder(request),
     sink,
+    relaysEvents: speaksNatively(attempt, request),
     choices: Math.max(1, param(request, 'n')?.number() ?? 1),
     readWhole: (body) => chunksOfReply(readReply(attempt, request, body)),
-  }).send(chat.request(request, attempt.target, true));
+  }).send(wireRequest(attempt, request, true));
 }
 
 /** A refused schema is not remembered: one caller's labels may be the cause, and must not loosen others' calls. */

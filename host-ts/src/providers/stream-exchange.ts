@@ -16,6 +16,8 @@ const MAX_HELD_CHUNKS = 1000;
 export interface StreamOptions {
   decoder: StreamDecoder;
   sink: ChunkSink;
+  /** Whether the sink gets the provider's own events. They are still decoded, to follow the answer. */
+  relaysEvents: boolean;
   /** How many choices must finish. */
   choices: number;
   /** Reads the reply of a provider that ignored `stream`. */
@@ -137,7 +139,12 @@ export class StreamExchange extends ProviderExchange<void> {
   private onEvent(data: string, event: string | undefined): void {
     const { decoder } = this.options;
     if (decoder.ended || data === '') return;
-    for (const chunk of decoder.decode(redactAnswer(data, this.attempt.target.provider), event)) this.accept(chunk);
+    const redacted = redactAnswer(data, this.attempt.target.provider);
+    for (const chunk of decoder.decode(redacted, event)) this.accept(chunk);
+    if (!this.options.relaysEvents) return;
+    this.held.push({ text: '', completion: {}, native: { name: event, data: redacted } });
+    // These may hold content that we do not know, so none is dropped.
+    if (!this.sawContent && this.held.length > MAX_HELD_CHUNKS) this.onFirstContent();
   }
 
   private accept(chunk: Chunk): void {
@@ -149,8 +156,9 @@ export class StreamExchange extends ProviderExchange<void> {
         if (finish_reason) this.onFinish(index ?? 0);
       }
       this.last = completion;
-      this.held.push(usage ? chunkOf({ ...completion, usage: undefined }) : chunk);
-      if (!this.sawContent && !this.finished && this.held.length > MAX_HELD_CHUNKS) this.held.pop();
+      const hasRoom = this.sawContent || this.finished || this.held.length < MAX_HELD_CHUNKS;
+      if (hasRoom && !this.options.relaysEvents)
+        this.held.push(usage ? chunkOf({ ...completion, usage: undefined }) : chunk);
     }
     if (usage && this.finished) this.usage = usage;
     else if (usage) this.runningUsage = usage;
@@ -195,7 +203,7 @@ export class StreamExchange extends ProviderExchange<void> {
 
   /** The provider marked the end of its stream. */
   private end(): void {
-    if (this.finishedChoices.size === 0 && this.last) {
+    if (this.finishedChoices.size === 0 && this.last && !this.options.relaysEvents) {
       this.held.push(chunkLike(this.last, [{ index: 0, delta: {}, finish_reason: 'stop' }]));
     }
     this.usage ??= this.runningUsage;

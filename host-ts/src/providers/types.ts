@@ -76,6 +76,7 @@ export interface EmbeddingRequest {
 
 /** Pure converters between our requests and replies and one wire format. They throw a Failure for what they cannot carry. */
 export interface Adapter {
+  api: string;
   credentials(key: string): Record<string, string>;
   chat?: {
     request(request: ChatRequest, target: Target, stream: boolean): WireRequest;

@@ -32,14 +32,15 @@ export async function dispatch(
   try {
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);
+    const query = url.slice(path.length + 1);
     endpoint = findEndpoint(method === 'HEAD' ? 'GET' : method, path);
-    if (!endpoint.open) job.client.caller = identify(headers, gateway.settings);
+    if (!endpoint.open) job.client.caller = identify(headers, query, gateway.settings);
     const params =
       typeof endpoint.path === 'string' ? [] : (endpoint.path.exec(path) ?? []).slice(1).map(decodeURIComponent);
     const body = new Body(
       endpoint.method === 'GET' ? NO_BODY : await readBytes(request, gateway.settings.maxBodyBytes),
     );
-    call = { gateway, job, headers, params, query: url.slice(path.length + 1), body, response };
+    call = { gateway, job, headers, params, query, body, response };
     const answer = await endpoint.handle(call);
     if (answer) sendJson(response, 200, answer, {});
   } catch (error) {

@@ -3,4 +3,8 @@ import { reply } from './reply.ts';
 import { request } from './request.ts';
 import { decoder } from './stream.ts';
 
-export const anthropic: Adapter = { credentials: (key) => ({ 'x-api-key': key }), chat: { request, reply, decoder } };
+export const anthropic: Adapter = {
+  api: 'anthropic',
+  credentials: (key) => ({ 'x-api-key': key }),
+  chat: { request, reply, decoder },
+};

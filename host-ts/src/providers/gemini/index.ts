@@ -6,6 +6,7 @@ import { request } from './request.ts';
 import { decoder } from './stream.ts';
 
 export const gemini: Adapter = {
+  api: 'gemini',
   credentials: (key) => ({ 'x-goog-api-key': key }),
   chat: { request, reply, decoder },
   decisions,

@@ -4,6 +4,7 @@ import * as decisions from './decisions.ts';
 import * as embeddings from './embeddings.ts';
 
 export const openai: Adapter = {
+  api: 'openai',
   credentials: (key) => ({ authorization: `Bearer ${key}` }),
   chat,
   decisions,

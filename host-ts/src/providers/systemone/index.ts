@@ -1,6 +1,7 @@
 import type { Adapter } from '../types.ts';
 
 export const systemone: Adapter = {
+  api: 'systemone',
   credentials: (key) => ({ authorization: `Bearer ${key}` }),
   decisions: {
     request: ({ state, questions }, { model }) => ({ path: '/systemone', body: { model, state, questions } }),
