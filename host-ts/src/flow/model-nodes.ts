@@ -78,7 +78,7 @@ export function runLlm(
   });
 }
 
-async function within<Result>(
+export async function within<Result>(
   ms: number,
   operatorTimeout: boolean,
   { cancellation, clock }: ModelContext,

@@ -4,10 +4,13 @@ import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
-import { evaluateData } from './data.ts';
+import { runClassify, runModel, runPlugin } from './call-nodes.ts';
+import { chosenIndex, evaluateData } from './data.ts';
 import type { Effects } from './effects.ts';
+import { evaluateLocal } from './local-nodes.ts';
 import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
 import type { NodeRun, NodeStatus } from './node-run.ts';
+import type { RoutingEffects } from './routing-effects.ts';
 import { asJson, type Value } from './values.ts';
 
 export const TYPED_BUDGET_MS = 40_000;
@@ -75,7 +78,8 @@ export class FlowRun {
     this.input = input;
     this.readers = readersOf(plan);
     this.waitingFor = plan.nodes.map((node) => node.inputs.length);
-    const ms = plan.typed || input instanceof Json ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
+    const ms =
+      (plan.typed || input instanceof Json) && !plan.forwards ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
     const outOfTime = () => new Failure('flow_deadline', `the flow has used its ${ms} ms`);
     this.context = { effects, clock, cancellation: cancellation.withTimeout(clock, ms, outOfTime) };
   }
@@ -163,13 +167,20 @@ export class FlowRun {
       case 'output':
         return inputs[0] as Value;
       case 'data':
+        if (node.operation === 'choose') return inputs[chosenIndex(asJson(inputs[0] as Value))] as Value;
         return evaluateData(node, this.dataInputs(node, inputs));
       case 'decision':
         return runDecision(node, inputs, run, this.context);
       case 'llm':
         return runLlm(node, inputs, run, this.context, run === this.last);
+      case 'model':
+        return runModel(node, inputs, run, this.context, run === this.last);
+      case 'classify':
+        return runClassify(node, inputs, run, this.context);
+      case 'plugin':
+        return runPlugin(node, inputs, this.context);
       default:
-        throw new Error(`no evaluator for ${node.kind}`);
+        return evaluateLocal(node, inputs, this.context.effects.routing as RoutingEffects);
     }
   }
 
@@ -212,6 +223,8 @@ export class FlowRun {
   }
 }
 
-function attributed({ code, message, details }: Failure, { label }: PlanNode): Failure {
+function attributed({ code, message, details }: Failure, { label, kind }: PlanNode): Failure {
+  // The caller of a route gets a guard's own words, and the failure that the model would have given directly.
+  if (code === 'blocked' || kind === 'model') return new Failure(code, message, { node: label, ...details });
   return new Failure(code, `node ${quote(label)} failed: ${message}`, { ...details, node: label });
 }

@@ -1,5 +1,5 @@
 /** The data operations on single values. */
-import type { ValueOperation } from '../core/routing-nodes.ts';
+import type { Relation, ValueOperation } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import { equalsCaseless } from './caseless.ts';
 import { nodeFailed } from './values.ts';
@@ -25,6 +25,10 @@ export function compare({ op, threshold, expected }: Compare, inputs: readonly J
     return equalsCaseless(text, expected) === (op === 'eq');
   }
   const [a, b] = [...inputs.map(numberOf), threshold] as [number, number];
+  return relates(a, op, b);
+}
+
+export function relates(a: number, op: Relation, b: number): boolean {
   return { gt: a > b, gte: a >= b, lt: a < b, lte: a <= b, eq: a === b, ne: a !== b }[op];
 }
 

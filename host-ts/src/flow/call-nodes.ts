@@ -1,0 +1,155 @@
+/** The routing nodes that call out: `model`, `classify` and `plugin`. */
+import type { ChatRequest } from '../chat/request.ts';
+import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
+import { type ErrorCode, Failure } from '../errors.ts';
+import { Json } from '../json/json.ts';
+import { toJson, write } from '../json/write.ts';
+import { readAnswers } from './answers.ts';
+import { requestOf } from './local-nodes.ts';
+import { type ModelContext, within } from './model-nodes.ts';
+import type { NodeRun } from './node-run.ts';
+import { Questions } from './questions.ts';
+import type { Forwarding, RoutingEffects } from './routing-effects.ts';
+import { asJson, nodeFailed, type Value } from './values.ts';
+
+const MAX_TARGETS = 16;
+const DEFAULT_INSTRUCTIONS = 'Which category fits this text best?';
+const TOKEN_LIMITS = ['max_tokens', 'max_completion_tokens'];
+
+/** The failures that another target may not share. A refusal of the request itself, or a guard's, is final. */
+const MOVES_ON = new Set<ErrorCode>([
+  'auth_error',
+  'payment_required',
+  'rate_limit',
+  'timeout',
+  'model_unavailable',
+  'context_overflow',
+  'server_error',
+  'network_error',
+  'bad_response',
+  'unknown',
+  'no_candidates',
+  'model_not_found',
+]);
+
+interface Target {
+  /** Undefined for what the caller asked for. */
+  model: string | undefined;
+  params?: Json;
+}
+
+const knownQuestions = new WeakMap<ClassifyNode, Questions>();
+
+function targetsIn(value: Value): Target[] {
+  const json = asJson(value);
+  const items = json.type === 'array' ? json.items() : [json];
+  if (items.length > MAX_TARGETS) throw nodeFailed(`its input names more than ${MAX_TARGETS} targets`);
+  return items.flatMap((item) => {
+    const model = item.type === 'null' ? '' : (item.get('model') ?? item).string();
+    const params = item.get('params')?.orAbsent();
+    if (model === undefined || (params && params.type !== 'object'))
+      throw nodeFailed('a target must be a name, or {model, params}');
+    return model === '' ? [] : { model, params };
+  });
+}
+
+function targetsOf(node: ModelNode, connected: Value | undefined): Target[] {
+  if (node.passthrough && !connected) return [{ model: undefined }];
+  const listed = (node.targets ?? []).map(({ model, params }) => ({
+    model,
+    params: params ? new Json(Buffer.from(params)) : undefined,
+  }));
+  return connected ? [...targetsIn(connected), ...listed] : listed;
+}
+
+/** The caller's own parameters win, and the two names of the token limit are one. */
+function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatRequest {
+  if (!defaults) return request;
+  const params = new Map(request.params);
+  for (const [name, value] of defaults.members()) {
+    const names = TOKEN_LIMITS.includes(name) ? TOKEN_LIMITS : [name];
+    if (!names.some((each) => request.params.get(each)?.orAbsent())) params.set(name, value);
+  }
+  return { ...request, params };
+}
+
+export function runModel(
+  node: ModelNode,
+  inputs: readonly Value[],
+  run: NodeRun,
+  context: ModelContext,
+  feedsOutput: boolean,
+): Promise<Value> {
+  if (context.cancellation.reason) throw context.cancellation.reason;
+  const effects = context.effects.routing as RoutingEffects;
+  const request = requestOf(inputs[0], effects);
+  const targets = targetsOf(node, inputs[1]);
+  if (targets.length === 0) throw nodeFailed('it was given no model to call');
+  return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
+    run.forwardings = [];
+    for (let at = 0; ; at++) {
+      const { model, params } = targets[at] as Target;
+      const to: Forwarding = { model, cancellation };
+      run.forwardings.push(to);
+      try {
+        return await effects.forward(node, to, withDefaults(request, params), feedsOutput);
+      } catch (failure) {
+        if (!(failure instanceof Failure)) throw failure;
+        to.failure = failure;
+        if (at === targets.length - 1 || to.committed || cancellation.reason || !MOVES_ON.has(failure.code))
+          throw failure;
+      }
+    }
+  });
+}
+
+function questionsOf(node: ClassifyNode): Questions {
+  let questions = knownQuestions.get(node);
+  if (!questions) {
+    const sorted = node.categories.toSorted((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
+    const criteria = new Map(sorted.map(({ name, description }) => [name, description]));
+    const category = { criteria, instructions: node.instructions ?? DEFAULT_INSTRUCTIONS, type: 'choice' };
+    questions = new Questions(write({ category }).toString());
+    knownQuestions.set(node, questions);
+  }
+  return questions;
+}
+
+/** It never fails: whatever goes wrong gives the fallback category, and says why. */
+export function runClassify(
+  node: ClassifyNode,
+  inputs: readonly Value[],
+  run: NodeRun,
+  context: ModelContext,
+): Value | Promise<Value> {
+  const fallBack = (failure: unknown) => {
+    if (!(failure instanceof Failure)) throw failure;
+    run.failure = failure;
+    return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
+  };
+  try {
+    if (context.cancellation.reason) throw context.cancellation.reason;
+    const questions = questionsOf(node);
+    const request = questions.about(asJson(inputs[0] as Value));
+    const model = (inputs[1] && asJson(inputs[1]).string()) || node.target;
+    return within(node.timeout_ms, false, context, async (cancellation) => {
+      const to: Forwarding = { model, cancellation };
+      run.forwardings = [to];
+      const answers = await (context.effects.routing as RoutingEffects).classify(node, to, request);
+      const answer = readAnswers(questions, answers).get('category');
+      const [confidence, reason] = [answer?.get('confidence')?.orAbsent() ?? 0, answer?.get('reason')?.string() ?? ''];
+      return toJson({ category: answer?.get('choice'), confidence, reason, error: '' });
+    }).catch(fallBack);
+  } catch (failure) {
+    return fallBack(failure);
+  }
+}
+
+export function runPlugin(
+  node: PluginNode,
+  inputs: readonly Value[],
+  { effects, cancellation }: ModelContext,
+): Promise<Value> {
+  if (cancellation.reason) throw cancellation.reason;
+  return (effects.routing as RoutingEffects).plugin(node, inputs, cancellation).then((ports) => ({ text: '', ports }));
+}

@@ -1,0 +1,109 @@
+/** What `inspect`, `excerpt`, `rewrite` and `respond` nodes make of a request. */
+import { type ChatRequest, hasRole, isInstruction, lastUserText, messageText, param } from '../chat/request.ts';
+import type { RequestFact } from '../core/routing-nodes.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import { partTypes } from './conditions.ts';
+import { MAX_PROMPT_BYTES } from './prompt.ts';
+import type { Facts } from './routing-effects.ts';
+import { nodeFailed } from './values.ts';
+
+const BYTES_PER_TOKEN = 4;
+const TOKENS_PER_MESSAGE = 4;
+
+export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): boolean | number {
+  const { messages } = request;
+  switch (fact) {
+    case 'has_vision':
+      return messages.some((message) => partTypes(message).includes('image'));
+    case 'has_reasoning': {
+      const isOn = (name: string) =>
+        param(request, name)?.type === 'object' && !param(request, name)?.get('type')?.is('disabled');
+      return (
+        (param(request, 'reasoning_effort')?.string() ?? 'none') !== 'none' || isOn('reasoning') || isOn('thinking')
+      );
+    }
+    case 'has_tools':
+      return ['tools', 'functions'].some(
+        (name) => param(request, name)?.type === 'array' && !param(request, name)?.isEmpty,
+      );
+    case 'is_streaming':
+      return facts.stream ?? false;
+    case 'message_count':
+      return messages.length;
+    case 'input_tokens':
+      return (
+        Math.ceil(messages.reduce((sum, message) => sum + textBytes(message), 0) / BYTES_PER_TOKEN) +
+        TOKENS_PER_MESSAGE * messages.length
+      );
+    case 'max_tokens':
+      return param(request, 'max_completion_tokens')?.number() ?? param(request, 'max_tokens')?.number() ?? 0;
+  }
+}
+
+const isTextPart = (part: Json) => part.get('type')?.is('text') ?? false;
+
+function textBytes(message: Json): number {
+  const content = message.get('content');
+  const texts =
+    content?.type === 'array'
+      ? content
+          .items()
+          .filter(isTextPart)
+          .map((part) => part.get('text'))
+      : [content];
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text?.string() ?? ''), 0);
+}
+
+/** The last `maxChars` code points. */
+export function excerpt({ messages }: ChatRequest, maxChars: number, withHistory: boolean | undefined): string {
+  // A code point takes at most two units.
+  const enough = 2 * maxChars;
+  let text = withHistory ? '' : (lastUserText(messages) ?? '');
+  for (let at = messages.length - 1; withHistory && at >= 0 && text.length < enough; at--) {
+    const message = messages[at] as Json;
+    text = `${message.get('role')?.string() ?? ''}: ${messageText(message)}${text && '\n'}${text}`;
+  }
+  return text.length <= maxChars ? text : [...text.slice(-enough)].slice(-maxChars).join('');
+}
+
+/** Replaces each of `values`' keys in one pass, so that the caller's text is never read as a template. */
+export function fill(template: string, placeholders: RegExp, values: Readonly<Record<string, () => string>>): string {
+  const known = new Map<string, [text: string, bytes: number]>();
+  let size = 0;
+  const pieces = template.split(placeholders).map((piece, at) => {
+    const read = at % 2 ? values[piece] : undefined;
+    if (read && !known.has(piece)) {
+      const text = read();
+      known.set(piece, [text, Buffer.byteLength(text)]);
+    }
+    const [text, bytes] = (read && known.get(piece)) || [piece, Buffer.byteLength(piece)];
+    size += bytes;
+    return text;
+  });
+  if (size > MAX_PROMPT_BYTES) throw nodeFailed(`the text would be larger than ${MAX_PROMPT_BYTES} bytes`);
+  return pieces.join('');
+}
+
+export function withSystemPrompt(messages: readonly Json[], system: Json, append: boolean | undefined): Json[] {
+  if (!append) return [system, ...messages.filter((message) => !isInstruction(message))];
+  const firstTurn = messages.findIndex((message) => !isInstruction(message));
+  return messages.toSpliced(firstTurn < 0 ? messages.length : firstTurn, 0, system);
+}
+
+export function withPromptTemplate(messages: readonly Json[], template: string): readonly Json[] {
+  const at = messages.findLastIndex((message) => hasRole(message, 'user'));
+  const message = messages[at];
+  if (!message || template === '{{prompt}}') return messages;
+  const text = fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => messageText(message) });
+  const members = new Map<string, unknown>(message.members());
+  const content = message.get('content');
+  if (content?.type !== 'array') return messages.with(at, toJson(members.set('content', text)));
+  const parts = content.items();
+  const first = parts.find(isTextPart);
+  const kept = parts.flatMap((part): unknown[] => {
+    if (part === first) return [new Map<string, unknown>(part.members()).set('text', text)];
+    return isTextPart(part) ? [] : [part];
+  });
+  return messages.with(at, toJson(members.set('content', first ? kept : [{ type: 'text', text }, ...kept])));
+}
