@@ -39,7 +39,8 @@ const noSecrets = flow({
 
 async function setUp(rest, chatAnswer = () => completion('Hi')) {
   const main = await mockProvider((call, response) => {
-    if (call.path.endsWith('/embeddings')) return { data: [{ index: 0, embedding: [1] }], usage: { prompt_tokens: 1 } };
+    if (call.path.endsWith('/embeddings'))
+      return { data: [0, 1].map((index) => ({ index, embedding: [1] })), usage: { prompt_tokens: 1 } };
     return call.path.endsWith('/systemone') ? choices({ q: 'x' }) : chatAnswer(call, response);
   });
   const offer = (family, price_in) => ({
