@@ -1,5 +1,7 @@
 -- A node's result: text or a typed value.
+local chat = require("flowir.eval.chat")
 local json = require("flowir.json.value")
+local number = require("flowir.portable.number")
 local write = require("flowir.json.write")
 
 ---@alias ToolCall { name: string, arguments: string }
@@ -8,6 +10,10 @@ local write = require("flowir.json.write")
 ---@field value Json text is held as a string, which is how data and decision nodes read it
 ---@field is_text? boolean
 ---@field tool_calls? ToolCall[]
+---@field request? ChatRequest one that a text stands for
+---@field outputs? table<string, Result> a plugin's, by the `bytes.key` of their ports
+
+---@alias NodeFailure { reason: string, message: string }
 
 local result = {}
 
@@ -29,5 +35,25 @@ function result.values(results)
   for i, each in ipairs(results) do values[i] = each.value end
   return values
 end
+
+---@param double number finite
+---@return JsonNumber # spelt as JavaScript spells it
+function result.number(double) return { json_kind = "number", text = number.format_js(double) } end
+
+---@param request ChatRequest
+---@return Result
+function result.of_request(request)
+  return { value = chat.last_user_text(request), is_text = true, request = request }
+end
+
+---@param given Result
+---@param run Run
+---@return ChatRequest # the one that it carries, else the caller's
+function result.request(given, run) return given.request or run.request end
+
+---@param message string
+---@return nil
+---@return NodeFailure
+function result.failed(message) return nil, { reason = "node_failed", message = message } end
 
 return result

@@ -10,14 +10,17 @@ local quote = require("flowir.admit.faults").quote
 
 ---@alias Limit { ms: number, reason: string } when time is up, and the error kind from then on
 
+---@alias Forward { model: string, request: string } the model is "" for what the caller asked for
+
 ---@class Step one node's part in a run
 ---@field node Node
 ---@field start Moment
 ---@field finish Moment moves on with each call
----@field calls { start: Moment, finish: Moment, cost: number|false }[] a cost is false when unknown
+---@field calls { start: Moment, finish: Moment, cost: number|false, forward: Forward? }[] a cost is false when unknown
 ---@field status? Status
 ---@field result? Result
----@field failure? { reason: string, message: string }
+---@field failure? NodeFailure
+---@field event? Event
 ---@field route? Route
 ---@field routed? Moment when the route was settled
 
@@ -60,7 +63,7 @@ end
 
 ---@param step Step
 ---@param limit Limit
----@return { reason: string, message: string }? failure
+---@return NodeFailure?
 function schedule.overdue(step, limit)
   return step.finish.ms >= limit.ms and { reason = limit.reason, message = "its time ran out" } or nil
 end
@@ -69,13 +72,14 @@ end
 ---@param step Step
 ---@param reply Reply
 ---@param limit Limit
----@return { reason: string, message: string }? failure
-function schedule.await(step, reply, limit)
+---@param forward Forward? what a model node sent
+---@return NodeFailure?
+function schedule.await(step, reply, limit, forward)
   local start, index = step.finish, step.node.index
   step.finish = { ms = math.min(start.ms + (reply.latency_ms or 0), limit.ms), call = index, node = index }
   local late = schedule.overdue(step, limit)
   local cost = not late and reply.cost_usd ~= false and (reply.cost_usd or 0.0)
-  table.insert(step.calls, { start = start, finish = step.finish, cost = cost })
+  table.insert(step.calls, { start = start, finish = step.finish, cost = cost, forward = forward })
   return late or reply.error and { reason = reply.error, message = "the call met " .. quote(reply.error) }
 end
 
@@ -86,9 +90,11 @@ end
 ---@field finish_ms number
 ---@field error? string an error kind
 ---@field route? Route
+---@field forwards? Forward[] a model node's, in the order of its tries
 
 ---@class Trace
 ---@field nodes TracedNode[] all that started but input and output, in canonical order
+---@field events Event[] in the canonical order of their nodes
 ---@field elapsed_ms number
 ---@field cost_usd number|false false when unknown
 ---@field known_cost_usd number
@@ -99,9 +105,12 @@ end
 ---@return Trace
 function schedule.trace(steps, ending)
   local function happened(moment) return not before(ending, moment) end
-  local nodes, known, all_known = {}, 0.0, true
+  local nodes, events, known, all_known = {}, {}, 0.0, true
   for _, step in ipairs(steps) do
+    local forwards = {}
+    if happened(step.finish) then events[#events + 1] = step.event end
     for _, call in ipairs(step.calls) do
+      if happened(call.start) then forwards[#forwards + 1] = call.forward end
       if happened(call.finish) and call.cost then known = known + call.cost
       elseif happened(call.start) then all_known = false end
     end
@@ -114,10 +123,13 @@ function schedule.trace(steps, ending)
         finish_ms = finished and step.finish.ms or ending.ms,
         error = finished and step.failure and step.failure.reason or nil,
         route = step.route and (happened(step.routed) and step.route or { state = step.route.state }),
+        forwards = forwards[1] and forwards,
       }
     end
   end
-  return { nodes = nodes, elapsed_ms = ending.ms, cost_usd = all_known and known, known_cost_usd = known }
+  return {
+    nodes = nodes, events = events, elapsed_ms = ending.ms, cost_usd = all_known and known, known_cost_usd = known,
+  }
 end
 
 return schedule

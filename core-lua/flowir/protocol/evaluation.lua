@@ -11,9 +11,10 @@ local run = require("flowir.eval.run")
 local script = require("flowir.protocol.script")
 local transform = require("flowir.eval.transform")
 
-local ANY, STRING = { type = "any" }, { type = "string" }
+local ANY, BOOLEAN, STRING = { type = "any" }, { type = "boolean" }, { type = "string" }
 
 local function array(items) return { type = "array", items = items } end
+local function map(items) return { type = "map", items = items } end
 local function object(members, required)
   return { type = "record", members = members or {}, required = required or {}, rest = ANY, null_is_absent = true }
 end
@@ -28,7 +29,25 @@ local REPLY = object({
   answers = STRING,
   latency_ms = LATENCY,
   cost_usd = COST,
+  committed = BOOLEAN,
+  outputs = map(STRING),
   routing = object({ answers = STRING, latency_ms = LATENCY, cost_usd = COST }),
+})
+REPLY.members.targets = map(REPLY)
+
+local MINUTE, WEEKDAY = { type = "integer", min = 0, max = 1439 }, { type = "integer", min = 0, max = 6 }
+local FACTS = object({
+  user_id = STRING,
+  org_id = STRING,
+  token_id = STRING,
+  display_name = STRING,
+  requested_model = STRING,
+  protocol = STRING,
+  operation = STRING,
+  stream = BOOLEAN,
+  headers = map(STRING),
+  local_time = map(object({ minute = MINUTE, weekday = WEEKDAY })),
+  draws = map({ type = "number", min = 0, max = 1 - 2 ^ -53 }),
 })
 
 ---@type table<string, ProtocolOperation>
@@ -75,7 +94,7 @@ operations.classify = {
 operations.data = {
   documents = { node = "invalid_flow", inputs = "invalid_json" },
   required = { inputs = array(STRING) },
-  optional = { admit_only = { type = "boolean" } },
+  optional = { admit_only = BOOLEAN },
   answer = function(request)
     local node, refusal = admit_data(request.node, #request.inputs)
     if not node then return nil, refusal end
@@ -86,11 +105,13 @@ operations.data = {
 }
 
 operations.run = {
-  documents = { flow = "invalid_flow", input = "invalid_json" },
+  documents = { flow = "invalid_flow", input = "invalid_json", request = "invalid_json" },
   optional = {
+    request = STRING,
+    facts = FACTS,
     input = STRING,
     text = STRING,
-    replies = { type = "map", items = REPLY },
+    replies = map(REPLY),
     deadline_ms = { type = "integer", min = 1, max = 1e9 },
     history = array(object({ role = STRING, text = STRING }, { "role", "text" })),
   },
@@ -98,7 +119,8 @@ operations.run = {
     local flow, refusal = admit_flow(request.flow, fields, request.input ~= nil)
     if not flow then return nil, refusal end
     local calls, nodes = json.object(), json.object()
-    local outcome, failure, trace = run(flow, script.given(request), script.effects(request.replies, calls))
+    local effects = script.effects(request.replies, request.facts, calls)
+    local outcome, failure, trace = run(flow, script.given(request), effects)
     if not outcome then return nil, failure, trace and script.report(trace) end
     for _, step in ipairs(outcome.nodes) do json.set(nodes, step.label, step.status) end
     local reply = script.report(outcome)

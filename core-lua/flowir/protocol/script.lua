@@ -19,6 +19,8 @@ local function scripted_reply(written)
     text = given(written, "text"),
     finish_reason = given(written, "finish_reason"),
     answers = given(written, "answers"),
+    outputs = given(written, "outputs"),
+    committed = given(written, "committed"),
     tool_calls = tool_calls,
     latency_ms = json.number(given(written, "latency_ms")),
     cost_usd = cost ~= json.null and json.number(cost),
@@ -26,15 +28,28 @@ local function scripted_reply(written)
 end
 
 ---@param replies JsonObject?
+---@param facts JsonObject?
 ---@param calls JsonObject gets what each node sent
 ---@return Effects
-function script.effects(replies, calls)
+function script.effects(replies, facts, calls)
+  local function call(node, sent)
+    json.set(calls, node.label, sent)
+    return scripted_reply(json.get(replies, node.label))
+  end
   return {
     scripted = true,
-    call = function(node, sent)
-      json.set(calls, node.label, sent)
-      return scripted_reply(json.get(replies, node.label))
+    call = call,
+    classify = call,
+    plugin = call,
+    forward = function(node, _, model)
+      local reply = json.get(replies, node.label)
+      return scripted_reply(given(given(reply, "targets"), model or "") or reply)
     end,
+    local_time = function(zone)
+      local time = given(given(facts, "local_time"), zone)
+      return { minute = json.number(given(time, "minute")) or 0, weekday = json.number(given(time, "weekday")) or 0 }
+    end,
+    draw = function(node) return json.number(given(given(facts, "draws"), node.label)) or 0 end,
     route = function(node) return scripted_reply(given(json.get(replies, node.label), "routing")) end,
   }
 end
@@ -46,18 +61,21 @@ function script.given(request)
   for i, turn in ipairs(request.history or {}) do
     history[i] = { role = given(turn, "role"), text = given(turn, "text") }
   end
-  local deadline_ms = json.number(request.deadline_ms)
-  return { input = request.input, text = request.text, history = history, deadline_ms = deadline_ms }
+  return {
+    input = request.input, text = request.text, request = request.request, facts = request.facts,
+    history = history, deadline_ms = json.number(request.deadline_ms),
+  }
 end
 
 ---@param trace Trace
 ---@return table
 function script.report(trace)
-  local timeline, routes = json.object(), json.object()
+  local timeline, routes, forwards = json.object(), json.object(), json.object()
   for _, step in ipairs(trace.nodes) do
     local entry = { status = step.status, start_ms = step.start_ms, finish_ms = step.finish_ms, error = step.error }
     json.set(timeline, step.label, entry)
     if step.route and next(step.route) then json.set(routes, step.label, step.route) end
+    json.set(forwards, step.label, step.forwards)
   end
   return {
     elapsed_ms = trace.elapsed_ms,
@@ -65,6 +83,8 @@ function script.report(trace)
     known_cost_usd = trace.known_cost_usd,
     timeline = timeline,
     routes = routes,
+    events = trace.events[1] and trace.events,
+    forwards = forwards.keys[1] and forwards,
   }
 end
 

@@ -1,0 +1,32 @@
+-- The 64-bit FNV-1a hash, in four 16-bit limbs, so that 32-bit integers and doubles both hold every step.
+local floor = math.floor
+
+local LIMB = 65536
+
+local function xor_low_byte(limb, byte)
+  local bit = 1
+  while byte > 0 do
+    if byte % 2 == 1 then limb = limb + (floor(limb / bit) % 2 == 0 and bit or -bit) end
+    byte, bit = floor(byte / 2), bit * 2
+  end
+  return limb
+end
+
+---@param text string
+---@param modulus integer below 2^15
+---@return integer # the hash, modulo that
+return function(text, modulus)
+  local a, b, c, d = 0x2325, 0x8422, 0x9ce4, 0xcbf2
+  for at = 1, #text do
+    a = xor_low_byte(a, string.byte(text, at))
+    -- The prime is 2^40 + 435.
+    a, b, c, d = a * 435, b * 435, c * 435 + a * 256, d * 435 + b * 256
+    b = b + floor(a / LIMB)
+    c = c + floor(b / LIMB)
+    d = d + floor(c / LIMB)
+    a, b, c, d = a % LIMB, b % LIMB, c % LIMB, d % LIMB
+  end
+  local rest = 0
+  for _, limb in ipairs({ d, c, b, a }) do rest = (rest * LIMB + limb) % modulus end
+  return rest
+end

@@ -1,0 +1,106 @@
+-- The nodes that make text of a request: excerpt, rewrite and respond.
+local chat = require("flowir.eval.chat")
+local json = require("flowir.json.value")
+local limits = require("flowir.limits")
+local result = require("flowir.eval.result")
+
+local get, sub = json.get, string.sub
+
+---@type table<string, Evaluator>
+local texts = {}
+
+local function last_characters(text, count)
+  if #text <= count then return text end
+  for at = #text, 1, -1 do
+    local byte = string.byte(text, at)
+    if byte < 0x80 or byte > 0xBF then count = count - 1 end
+    if count == 0 then return sub(text, at) end
+  end
+  return text
+end
+
+local function conversation(request)
+  local lines = {}
+  for _, message in ipairs(chat.messages(request)) do
+    local text = chat.text(message)
+    if text ~= "" then lines[#lines + 1] = get(message, "role") .. ": " .. text end
+  end
+  return table.concat(lines, "\n")
+end
+
+function texts.excerpt(node, inputs, run)
+  local read = node.options.include_history and conversation or chat.last_user_text
+  return { value = last_characters(read(result.request(inputs[1], run)), node.options.max_chars), is_text = true }
+end
+
+local TOO_LONG = string.format("the filled template would take more than %d bytes", limits.prompt_bytes)
+
+---Fills each `{{name}}` in one pass, so that what is filled in is never read as a template.
+---@param values table<string, string>
+---@return string? text nil when it would be too long
+local function filled(template, values)
+  local pieces, at, size = {}, 1, #template + 0.0
+  while true do
+    local from, to, name = string.find(template, "{{([.A-Za-z]+)}}", at)
+    pieces[#pieces + 1] = sub(template, at, from and from - 1 or #template)
+    if not from then return size <= limits.prompt_bytes and table.concat(pieces) or nil end
+    local value = values[name] or sub(template, from, to)
+    pieces[#pieces + 1], at, size = value, to + 1, size + #value - (to - from + 1)
+  end
+end
+
+function texts.respond(node, inputs, run)
+  local name = json.given(run.facts, "display_name") or ""
+  local text = filled(node.options.response_template, {
+    [".User"] = name ~= "" and name or json.given(run.facts, "user_id") or "",
+    [".LastMessage"] = chat.last_user_text(result.request(inputs[1], run)),
+  })
+  if not text then return result.failed(TOO_LONG) end
+  return { value = text, is_text = true }
+end
+
+local function with_member(object, key, value)
+  local copy = json.copy(object)
+  json.set(copy, key, value)
+  return copy
+end
+
+---The first text part gets the text and the others go. Where there is none, one is put first.
+local function with_text(message, text)
+  local content, parts, is_placed = get(message, "content"), json.array(), false
+  if json.kind(content) ~= "array" then return with_member(message, "content", text) end
+  for _, part in ipairs(content) do
+    if get(part, "type") ~= "text" then
+      parts[#parts + 1] = part
+    elseif not is_placed then
+      parts[#parts + 1], is_placed = with_member(part, "text", text), true
+    end
+  end
+  if not is_placed then table.insert(parts, 1, with_member(json.from_lua({ type = "text" }), "text", text)) end
+  return with_member(message, "content", parts)
+end
+
+local function is_system(message) return get(message, "role") == "system" or get(message, "role") == "developer" end
+
+function texts.rewrite(node, inputs, run)
+  local options, request, messages = node.options, result.request(inputs[1], run), {}
+  local _, last_user = chat.last_user(request)
+  local replaces_system = options.system_prompt and not options.append
+  for i, message in ipairs(chat.messages(request)) do
+    if options.prompt_template and i == last_user then
+      local text = filled(options.prompt_template, { prompt = chat.text(message) })
+      if not text then return result.failed(TOO_LONG) end
+      messages[#messages + 1] = with_text(message, text)
+    elseif not (replaces_system and is_system(message)) then
+      messages[#messages + 1] = message
+    end
+  end
+  if options.system_prompt then
+    local position = 1
+    while is_system(messages[position]) do position = position + 1 end
+    table.insert(messages, position, chat.message("system", options.system_prompt))
+  end
+  return result.of_request(chat.request(messages, request))
+end
+
+return texts
