@@ -10,10 +10,11 @@ export class EventStream implements ChunkSink {
   private readonly response: ServerResponse;
   private readonly heartbeat: NodeJS.Timeout;
 
-  constructor(response: ServerResponse, encoder: StreamEncoder, heartbeatMs: number) {
+  constructor(response: ServerResponse, encoder: StreamEncoder & { heartbeat?: string }, heartbeatMs: number) {
     this.response = response;
     this.encoder = encoder;
-    this.heartbeat = setInterval(() => response.writableNeedDrain || this.send(': keep-alive\n\n'), heartbeatMs);
+    const beat = encoder.heartbeat ?? ': keep-alive\n\n';
+    this.heartbeat = setInterval(() => response.writableNeedDrain || this.send(beat), heartbeatMs);
   }
 
   write(chunks: readonly Chunk[]): boolean {

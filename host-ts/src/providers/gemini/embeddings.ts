@@ -8,14 +8,19 @@ import { API, type Members, methodPath, resourceOf } from './wire.ts';
 
 type Entry = Members<EmbedContentConfig & { model: string; content: Content }>;
 
+/** A Gemini client's request. Its task types and titles, which other providers lack, travel beside the texts. */
+export interface GeminiEmbeddingRequest extends EmbeddingRequest {
+  geminiEntries?: readonly Pick<Entry, 'content' | 'taskType' | 'title'>[];
+}
+
 const CARRIED = new Set(['dimensions', 'encoding_format', 'task_type', 'title']);
 
 const textsOf = (input: Json) => (input.type === 'array' ? input.items() : [input]);
 
-export function request({ input, params }: EmbeddingRequest, target: Target): WireRequest {
+export function request({ input, params, geminiEntries }: GeminiEmbeddingRequest, target: Target): WireRequest {
   refuseUncarried(API, { messages: [], params }, CARRIED);
   const model = resourceOf(target).join('/');
-  const requests = textsOf(input).map((text): Entry => {
+  const requests = textsOf(input).map((text, index): Entry => {
     if (text.type !== 'string') throw cannotCarry(API, 'input', 'input that is not text, such as token ids');
     return {
       model,
@@ -23,6 +28,7 @@ export function request({ input, params }: EmbeddingRequest, target: Target): Wi
       outputDimensionality: params.get('dimensions')?.orAbsent(),
       taskType: params.get('task_type')?.orAbsent(),
       title: params.get('title')?.orAbsent(),
+      ...geminiEntries?.[index],
     };
   });
   return { path: methodPath(target, 'batchEmbedContents'), body: { requests } };

@@ -5,20 +5,21 @@ import { cannotCarry, stopSequences, tokenLimit } from '../carry.ts';
 import type { Target } from '../types.ts';
 import { API, type Members, predatesGemini3 } from './wire.ts';
 
-export const GENERATION_PARAMETERS = [
-  'frequency_penalty',
-  'max_completion_tokens',
-  'max_tokens',
-  'n',
-  'presence_penalty',
-  'reasoning_effort',
-  'response_format',
-  'seed',
-  'stop',
-  'temperature',
-  'top_k',
-  'top_p',
-];
+/** Each parameter that we carry, with the members of the generation config that it decides. */
+export const CONFIG_MEMBERS = new Map<string, (keyof GenerationConfig)[]>([
+  ['frequency_penalty', ['frequencyPenalty']],
+  ['max_completion_tokens', ['maxOutputTokens']],
+  ['max_tokens', ['maxOutputTokens']],
+  ['n', ['candidateCount']],
+  ['presence_penalty', ['presencePenalty']],
+  ['reasoning_effort', ['thinkingConfig']],
+  ['response_format', ['responseMimeType', 'responseSchema', 'responseJsonSchema']],
+  ['seed', ['seed']],
+  ['stop', ['stopSequences']],
+  ['temperature', ['temperature']],
+  ['top_k', ['topK']],
+  ['top_p', ['topP']],
+]);
 
 // The budgets are those of Google's own OpenAI-compatible endpoint.
 const EFFORTS = new Map<string | undefined, { level: `${ThinkingLevel}`; budget: number }>([

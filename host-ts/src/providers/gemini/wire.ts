@@ -23,3 +23,8 @@ export function methodPath(target: Target, method: string): string {
 export function predatesGemini3(target: Target): boolean {
   return /^gemini-[12]\./.test(resourceOf(target)[1]);
 }
+
+/** Gemini takes a member's name in either spelling. */
+export function camelCase(name: string): string {
+  return name.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+}
