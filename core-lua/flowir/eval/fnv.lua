@@ -1,4 +1,5 @@
 -- The 64-bit FNV-1a hash, in four 16-bit limbs, so that 32-bit integers and doubles both hold every step.
+-- One local is assigned at a time: gopher-lua miscompiles multiple assignments that read their own targets.
 local floor = math.floor
 
 local LIMB = 65536
@@ -7,7 +8,8 @@ local function xor_low_byte(limb, byte)
   local bit = 1
   while byte > 0 do
     if byte % 2 == 1 then limb = limb + (floor(limb / bit) % 2 == 0 and bit or -bit) end
-    byte, bit = floor(byte / 2), bit * 2
+    byte = floor(byte / 2)
+    bit = bit * 2
   end
   return limb
 end
@@ -20,11 +22,13 @@ return function(text, modulus)
   for at = 1, #text do
     a = xor_low_byte(a, string.byte(text, at))
     -- The prime is 2^40 + 435.
-    a, b, c, d = a * 435, b * 435, c * 435 + a * 256, d * 435 + b * 256
-    b = b + floor(a / LIMB)
-    c = c + floor(b / LIMB)
-    d = d + floor(c / LIMB)
-    a, b, c, d = a % LIMB, b % LIMB, c % LIMB, d % LIMB
+    local first = a * 435
+    local second = b * 435 + floor(first / LIMB)
+    local third = c * 435 + a * 256 + floor(second / LIMB)
+    d = (d * 435 + b * 256 + floor(third / LIMB)) % LIMB
+    c = third % LIMB
+    b = second % LIMB
+    a = first % LIMB
   end
   local rest = 0
   for _, limb in ipairs({ d, c, b, a }) do rest = (rest * LIMB + limb) % modulus end
