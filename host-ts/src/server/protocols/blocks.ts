@@ -1,5 +1,5 @@
 /** An answer as a sequence of blocks, which is how every client protocol but Chat Completions tells it. */
-import { type Chunk, type Completion, type ToolCall, textOf } from '../../chat/reply.ts';
+import { type Chunk, type Completion, type ToolCall, textOf, toolCallsOf } from '../../chat/reply.ts';
 
 export interface Block {
   type: 'reasoning' | 'text' | 'refusal' | 'tool';
@@ -32,13 +32,13 @@ export class BlockStream {
     for (const { completion } of chunks) {
       const choice = completion.choices?.find(({ index }) => !index);
       if (!choice) continue;
-      const { delta = {} } = choice;
+      const delta = choice.delta ?? {};
       this.last = completion;
       this.finishReason = choice.finish_reason ?? this.finishReason;
-      this.addText('reasoning', delta.reasoning_content ?? delta.reasoning);
+      this.addText('reasoning', delta.reasoning_content || delta.reasoning);
       this.addText('text', textOf(delta));
       this.addText('refusal', delta.refusal);
-      for (const call of delta.tool_calls ?? []) this.addCall(call);
+      for (const call of toolCallsOf(delta)) this.addCall(call);
     }
     return this.advance(false);
   }
