@@ -1,12 +1,13 @@
-import { type OpenOptions, openGateway } from '../config/open.ts';
-import { eventLog } from '../events/log.ts';
+import type { OpenOptions } from '../config/open.ts';
 import { startServer } from '../server/server.ts';
+import { Service } from '../service/service.ts';
 import { REPLAY_NOTICE } from './report.ts';
 
 export async function serve(options: OpenOptions & { host?: string; port?: number }): Promise<void> {
-  const { gateway, config, replay, close } = await openGateway({ ...options, runtime: { emit: eventLog() } });
+  const service = await Service.open({ ...options, output: process.stdout });
+  const { config, replay } = service;
   try {
-    const server = await startServer(gateway, { host: options.host ?? config.host, port: options.port ?? config.port });
+    const server = await startServer(service, { host: options.host ?? config.host, port: options.port ?? config.port });
     if (replay) console.error(REPLAY_NOTICE);
     // Before the announcement, since a supervisor may signal as soon as it reads it.
     const stopped = new Promise((resolve) => process.once('SIGTERM', resolve).once('SIGINT', resolve));
@@ -14,6 +15,6 @@ export async function serve(options: OpenOptions & { host?: string; port?: numbe
     await stopped;
     await server.drain();
   } finally {
-    await close();
+    await service.close();
   }
 }

@@ -1,22 +1,23 @@
-import { hash } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Core } from '../core/core.ts';
 import type { Fault } from '../core/types.ts';
 import { checkDocument, faultsOf } from '../dialects/check.ts';
 import { surroundingsOf } from '../dialects/surroundings.ts';
 import { admitPolicy, admitted } from '../gateway/programs.ts';
-import type { Caller, Route, Settings } from '../gateway/settings.ts';
+import type { Route, Settings } from '../gateway/settings.ts';
 import { toPointer } from '../json/error.ts';
 import { write } from '../json/write.ts';
 import { importPlugin } from '../plugins/import.ts';
 import type { LoadedPlugin } from '../plugins/types.ts';
 import { compilePredicate } from '../policy/compile.ts';
 import type { Policy } from '../policy/types.ts';
+import { buildCallers } from './keys.ts';
 import { Loading } from './loading.ts';
 import { buildCatalog } from './offers.ts';
-import { type Environment, readSecret } from './providers.ts';
+import type { Environment } from './providers.ts';
 import { loadMiddlewares, loadRoutes } from './routes.ts';
-import { type Config, configSchema, faultsOfIssues } from './schema.ts';
+import { type Config, configSchema } from './schema.ts';
+import { faultsOfIssues } from './section.ts';
 import type { Source } from './source.ts';
 import { SourceError } from './source-error.ts';
 
@@ -103,12 +104,12 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
     callers: new Map(),
     deadlineMs: config.deadline_ms,
     heartbeatMs: config.heartbeat_ms,
-    maxBodyBytes: config.limits.body_bytes,
+    limits: config.limits,
   };
   const context = { core, ...surroundingsOf(base, Object.keys(config.routes)) };
   const routes = await loadRoutes(config, context, loading);
   const middlewares = await loadMiddlewares(config, context, loading);
-  const callers = buildCallers(config, env, loading.faults);
+  const callers = buildCallers(config.keys, env, loading.faults);
   loading.throwFaults();
   return { ...base, routes, middlewares, callers, files: [...loading.files].map((file) => resolve(file)) };
 }
@@ -128,17 +129,4 @@ async function loadPlugins(config: Config, loading: Loading): Promise<Map<string
     else for (const problem of loaded.problems) loading.fault(['plugins', name], problem);
   }
   return plugins;
-}
-
-function buildCallers({ keys }: Config, env: Environment, faults: Fault[]): Map<string, Caller> {
-  const callers = new Map<string, Caller>();
-  for (const [index, { key_env: variable, ...caller }] of keys.entries()) {
-    const path = `/keys/${index}/key_env`;
-    const key = readSecret(variable, env, path, faults);
-    if (key === undefined) continue;
-    const digest = hash('sha256', key);
-    if (callers.has(digest)) faults.push({ path, message: 'this key is the same as an earlier one' });
-    callers.set(digest, caller);
-  }
-  return callers;
 }

@@ -8,7 +8,8 @@ import { defaultOffers } from './default-offers.ts';
 import { canServe, emulates, homesOf, isWholeName, servedName } from './homes.ts';
 import { loadPriceList, type PriceList, priceOffer } from './price-list.ts';
 import { type Environment, type KnownProvider, resolveProvider } from './providers.ts';
-import { type Config, type OfferConfig, offer as offerSchema, unknownKeyFault } from './schema.ts';
+import { type Config, type OfferConfig, offer as offerSchema } from './schema.ts';
+import { unknownKeyFault } from './section.ts';
 
 const OFFER_KEYS = Object.keys(offerSchema.shape);
 const CANDIDATE_KEYS = ['provider_id', 'model_family', 'offer'];

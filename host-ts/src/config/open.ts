@@ -28,13 +28,12 @@ export interface OpenGateway {
   close(): Promise<void>;
 }
 
-/** Puts a gateway together from its configuration. */
-export async function openGateway({
-  config: given,
-  env = process.env,
-  lua,
-  runtime: overrides,
-}: OpenOptions): Promise<OpenGateway> {
+export interface ReadConfig {
+  parsed: ParsedConfig;
+  replay: { close(): void } | undefined;
+}
+
+export async function readConfig({ config: given, env = process.env }: OpenOptions): Promise<ReadConfig> {
   const input = given ?? configOfEnvironment(env);
   const replay = input === undefined ? await startReplayProvider() : undefined;
   const parsed: ParsedConfig =
@@ -44,6 +43,16 @@ export async function openGateway({
           new Source(given ? 'configuration' : 'environment', ''),
           replay ? replayConfig(replay.baseUrl) : input,
         );
+  return { parsed, replay };
+}
+
+export async function openGateway(options: OpenOptions): Promise<OpenGateway> {
+  return assembleGateway(await readConfig(options), options);
+}
+
+/** Puts a gateway together from its configuration. */
+export async function assembleGateway({ parsed, replay }: ReadConfig, options: OpenOptions): Promise<OpenGateway> {
+  const { env = process.env, lua, runtime: overrides } = options;
   const { config } = parsed;
   const clock = overrides?.clock ?? systemClock;
   const runtime: Runtime = {

@@ -1,23 +1,12 @@
 import { z } from 'zod';
-import type { Fault } from '../core/types.ts';
-import { didYouMean, nearestName, quote } from '../errors.ts';
-import { toPointer } from '../json/error.ts';
+import { eventSettings } from '../events/schema.ts';
+import { limitsSchema } from '../limits/schema.ts';
 import { ADAPTERS, type Api } from '../providers/adapters.ts';
+import { storeSettings } from '../store/schema.ts';
+import { telemetrySettings } from '../telemetry/schema.ts';
+import { keySchema } from './keys.ts';
 import { PRESETS } from './presets.ts';
-
-export function unknownKeyFault(path: readonly PropertyKey[], key: string, known: readonly string[]): Fault {
-  const message = `unknown key ${quote(key)}${didYouMean(key, known)}`;
-  return { path: toPointer([...path, key]), message, suggestion: nearestName(key, known) };
-}
-
-/** An object that refuses other keys, and names the nearest valid one on a line for each. */
-export function section<Shape extends z.ZodRawShape>(shape: Shape) {
-  const known = Object.keys(shape);
-  const describe = (keys: string[]) => keys.map((key) => unknownKeyFault([], key, known).message).join('\n');
-  return z.strictObject(shape, {
-    error: (issue) => (issue.code === 'unrecognized_keys' ? describe(issue.keys) : undefined),
-  });
-}
+import { section } from './section.ts';
 
 const name = z.string().min(1);
 const milliseconds = z.number().positive();
@@ -80,14 +69,6 @@ const field = z.discriminatedUnion('sort', [
   section({ sort: z.literal('Bool'), default: z.boolean() }),
 ]);
 
-const key = section({
-  key_env: name,
-  user_id: name.optional(),
-  org_id: name.optional(),
-  token_id: name.optional(),
-  display_name: name.optional(),
-});
-
 const document = z.union([name, term, z.record(z.string(), z.unknown())], {
   error: 'must be the path of a file, or a flow, a pipeline or route logic',
 });
@@ -116,35 +97,20 @@ export const configSchema = section({
   routes: z.record(name, document).default({}),
   middlewares: z.array(middleware).default([]),
   plugins: z.record(name, name).default({}),
-  keys: z.array(key).default([]),
+  keys: z.array(keySchema).default([]),
   host: name.default('127.0.0.1'),
   port: z.int().min(0).max(65535).default(8080),
   lua: z.enum(['wasmoon', 'fengari']).default('wasmoon'),
   deadline_ms: milliseconds.default(600_000),
   connect_timeout_ms: milliseconds.default(10_000),
   heartbeat_ms: milliseconds.default(10_000),
-  limits: section({
-    body_bytes: z
-      .int()
-      .positive()
-      .default(32 * 1024 * 1024),
-  }).prefault({}),
+  limits: limitsSchema,
+  ...storeSettings,
+  ...eventSettings,
+  ...telemetrySettings,
 });
 
 export type Config = z.output<typeof configSchema>;
 export type ConfigInput = z.input<typeof configSchema>;
 export type ProviderConfig = z.output<typeof provider>;
 export type OfferConfig = z.output<typeof offer>;
-
-export function faultsOfIssues(issues: readonly z.core.$ZodIssue[]): Fault[] {
-  return issues.flatMap(({ path, message, ...issue }) => {
-    if (issue.code === 'unrecognized_keys') {
-      const messages = message.split('\n');
-      return issue.keys.map((key, index) => ({ path: toPointer([...path, key]), message: messages[index] ?? message }));
-    }
-    const cause = message
-      .replace(/^Invalid (input|option): /, '')
-      .replace(', received undefined', ', but it is missing');
-    return [{ path: toPointer(path), message: cause }];
-  });
-}

@@ -1,4 +1,5 @@
 import type { Fields } from '../core/types.ts';
+import type { KeyLimits, Limits } from '../limits/schema.ts';
 import type { LoadedPlugin } from '../plugins/types.ts';
 import type { Policy, Predicate } from '../policy/types.ts';
 import type { Catalog } from '../router/catalog.ts';
@@ -6,6 +7,9 @@ import type { Program } from './programs.ts';
 
 /** Who is calling, as their key says. */
 export interface Caller {
+  /** What limits and spend are counted under. Absent when the gateway has no keys. */
+  account?: string;
+  limits?: KeyLimits;
   user_id?: string;
   org_id?: string;
   token_id?: string;
@@ -44,5 +48,5 @@ export interface Settings {
   callers: ReadonlyMap<string, Caller>;
   deadlineMs: number;
   heartbeatMs: number;
-  maxBodyBytes: number;
+  limits: Limits;
 }

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { faultsOfIssues, section } from '../config/schema.ts';
+import { faultsOfIssues, section } from '../config/section.ts';
 import { quote } from '../errors.ts';
 import type { Plugin } from './define.ts';
 import { hostPlugin } from './run.ts';

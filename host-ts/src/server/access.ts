@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { Failure } from '../errors.ts';
 import type { Caller, Settings } from '../gateway/settings.ts';
+import type { Endpoint } from './endpoint.ts';
 
 const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/i;
 
@@ -34,3 +35,5 @@ export function identify(headers: IncomingHttpHeaders, query: string, { callers 
     key === undefined ? 'send a key as "Authorization: Bearer KEY"' : 'this key is not known',
   );
 }
+
+export function authorize(_endpoint: Endpoint, _caller: Caller, _settings: Settings): void {}

@@ -6,26 +6,27 @@ import { Job } from '../gateway/job.ts';
 import { xRouter } from '../gateway/x-router.ts';
 import { JsonError } from '../json/error.ts';
 import { write } from '../json/write.ts';
-import { identify } from './access.ts';
+import type { Service } from '../service/service.ts';
+import { authorize, identify } from './access.ts';
 import { Body, readBytes } from './body.ts';
 import type { Endpoint, HttpCall } from './endpoint.ts';
-import { ENDPOINTS } from './endpoints/index.ts';
 import { openAiError } from './protocols/openai/error.ts';
 
 const NO_BODY = Buffer.from('{}');
 
-/** Answers one HTTP request. It never rejects: a bug is reported to `onBug` and answered as `internal`. */
-export async function dispatch(
-  gateway: Gateway,
-  request: IncomingMessage,
-  response: ServerResponse,
-  onBug: (error: unknown) => void,
-): Promise<void> {
+/** Answers one HTTP request. It never rejects: a bug is reported as an event and answered as `internal`. */
+export async function dispatch(service: Service, request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const { gateway } = service;
+  const { settings, runtime } = gateway;
+  const startedAt = runtime.clock.now();
   const { headers, method, url = '/' } = request;
   const job = new Job();
   job.client.headers = headers;
   let endpoint: Endpoint | undefined;
   let call: HttpCall | undefined;
+  let place: { leave(): void } | undefined;
+  let failure: Failure | undefined;
+  response.setHeader('x-request-id', job.client.requestId);
   response.on('close', () => {
     if (!response.writableEnded) job.cancellation.cancel(new Failure('cancelled', 'the client left'));
   });
@@ -33,18 +34,18 @@ export async function dispatch(
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);
     const query = url.slice(path.length + 1);
-    endpoint = findEndpoint(method === 'HEAD' ? 'GET' : method, path);
-    if (!endpoint.open) job.client.caller = identify(headers, query, gateway.settings);
+    endpoint = findEndpoint(service.endpoints, method === 'HEAD' ? 'GET' : method, path);
+    if (!endpoint.open) job.client.caller = identify(headers, query, settings);
+    authorize(endpoint, job.caller, settings);
+    if (endpoint.method === 'POST') place = await service.limiter.enter(job, settings);
     const params =
       typeof endpoint.path === 'string' ? [] : (endpoint.path.exec(path) ?? []).slice(1).map(decodeURIComponent);
-    const body = new Body(
-      endpoint.method === 'GET' ? NO_BODY : await readBytes(request, gateway.settings.maxBodyBytes),
-    );
-    call = { gateway, job, headers, params, query, body, response };
+    const body = new Body(endpoint.method === 'GET' ? NO_BODY : await readBytes(request, settings.limits.body_bytes));
+    call = { service, gateway, job, headers, params, query, body, response };
     const answer = await endpoint.handle(call);
     if (answer) sendJson(response, 200, answer, {});
   } catch (error) {
-    const failure = failureOf(error, onBug);
+    failure = failureOf(error, gateway, job);
     const stream = call?.stream;
     stream?.stop();
     if (!response.headersSent) {
@@ -57,28 +58,32 @@ export async function dispatch(
     } else if (stream) stream.end(stream.encoder.error(failure, xRouter(job)));
     else response.destroy();
   }
+  place?.leave();
+  const status = failure?.status ?? response.statusCode;
+  const finished = { job, endpoint, status, failure, startedAt, finishedAt: runtime.clock.now() };
+  for (const monitor of service.monitors) monitor.onRequest?.(finished);
 }
 
-function findEndpoint(method: string | undefined, path: string): Endpoint {
+function findEndpoint(endpoints: readonly Endpoint[], method: string | undefined, path: string): Endpoint {
   let allowed: string | undefined;
-  for (const endpoint of ENDPOINTS) {
+  for (const endpoint of endpoints) {
     if (typeof endpoint.path === 'string' ? endpoint.path !== path : !endpoint.path.test(path)) continue;
     if (endpoint.method === method) return endpoint;
     allowed = endpoint.method;
   }
   if (allowed) throw new Failure('method_not_allowed', `${quote(path)} takes ${allowed}, not ${method}`);
-  const paths = ENDPOINTS.map((endpoint) => endpoint.path).filter((known) => typeof known === 'string');
+  const paths = endpoints.map((endpoint) => endpoint.path).filter((known) => typeof known === 'string');
   throw new Failure('not_found', `there is no endpoint at ${quote(path)}${didYouMean(path, paths)}`);
 }
 
-function failureOf(error: unknown, onBug: (error: unknown) => void): Failure {
+function failureOf(error: unknown, { runtime }: Gateway, job: Job): Failure {
   if (error instanceof Failure) return error;
   if (error instanceof JsonError)
     return new Failure('invalid_request', `the request body cannot be read: ${error.message}`);
   if (error instanceof URIError) return new Failure('invalid_request', 'the path has a malformed percent escape');
   if (error instanceof AdmissionBusy)
     return new Failure('rate_limit', 'too many large documents are waiting to be admitted');
-  onBug(error);
+  runtime.emit({ type: 'bug', severity: 'error', request_id: job.client.requestId, stack: (error as Error)?.stack });
   return new Failure('internal', 'the gateway met a fault of its own; its log has the details');
 }
 

@@ -1,11 +1,14 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Gateway } from '../gateway/gateway.ts';
 import type { Job } from '../gateway/job.ts';
+import type { Service } from '../service/service.ts';
 import type { Body } from './body.ts';
 import type { EventStream } from './event-stream.ts';
 import type { ErrorWriter } from './protocols/types.ts';
 
 export interface HttpCall {
+  service: Service;
+  /** The version that the request began with. */
   gateway: Gateway;
   job: Job;
   headers: IncomingHttpHeaders;
@@ -20,10 +23,12 @@ export interface HttpCall {
 }
 
 export interface Endpoint {
-  method: 'GET' | 'POST';
+  method: 'GET' | 'POST' | 'PUT';
   path: string | RegExp;
   /** Needs no key. */
   open?: boolean;
+  /** Needs an admin key, when there are keys. */
+  admin?: boolean;
   /** OpenAI's shape by default. */
   error?: ErrorWriter;
   /** Returns the JSON to answer with, or nothing once it has answered itself. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { SourceError } from '../config/source-error.ts';
-import type { Gateway } from '../gateway/gateway.ts';
+import type { Service } from '../service/service.ts';
 import { isLoopback } from './access.ts';
 import { dispatch } from './dispatch.ts';
 
@@ -16,16 +16,16 @@ export interface RunningServer {
 }
 
 export async function startServer(
-  gateway: Gateway,
+  service: Service,
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
-  if (gateway.settings.callers.size === 0 && !isLoopback(host)) {
+  if (service.gateway.settings.callers.size === 0 && !isLoopback(host)) {
     throw new SourceError([
       `cannot listen on ${host} with no keys: anyone could spend your provider keys; add "keys" to the configuration`,
     ]);
   }
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    void dispatch(gateway, request, response, console.error);
+    void dispatch(service, request, response);
   });
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new SourceError([

@@ -1,18 +1,19 @@
 import OpenAI from 'openai';
 import { onTestFinished } from 'vitest';
-import { openGateway } from '../../src/config/open.ts';
 import { Core } from '../../src/core/core.ts';
 import { startServer } from '../../src/server/server.ts';
+import { Service } from '../../src/service/service.ts';
 
 let sharedCore: Promise<Core> | undefined;
 
 /** A gateway on a real socket, stopped when the test ends. `config` is a configuration or the path of one. */
-export async function startGateway(config, { env = {}, runtime = {} } = {}) {
+export async function startGateway(config, { env = {}, runtime = {}, output = undefined } = {}) {
   sharedCore ??= Core.create();
-  const opened = await openGateway({ config, env, runtime: { core: await sharedCore, ...runtime } });
-  const server = await startServer(opened.gateway, { host: '127.0.0.1', port: 0 });
+  const service = await Service.open({ config, env, output, runtime: { core: await sharedCore, ...runtime } });
+  service.monitors.push({ onEvent: (event) => event.type === 'bug' && console.error(event.stack) });
+  const server = await startServer(service, { host: '127.0.0.1', port: 0 });
   onTestFinished(async () => {
-    await opened.close();
+    await service.close();
     await server.drain();
   });
   const send = (path, body, { headers, ...options } = {}) =>
@@ -30,7 +31,8 @@ export async function startGateway(config, { env = {}, runtime = {} } = {}) {
   };
   return {
     url: server.url,
-    gateway: opened.gateway,
+    service,
+    gateway: service.gateway,
     send,
     post,
     chat: (body, options) => post('/v1/chat/completions', body, options),

@@ -1,6 +1,6 @@
 /** The `/x/` endpoints that show what a document means and call nobody. */
 import { z } from 'zod';
-import { faultsOfIssues, section } from '../../config/schema.ts';
+import { faultsOfIssues, section } from '../../config/section.ts';
 import { invalidRequest } from '../../errors.ts';
 import { admitted } from '../../gateway/programs.ts';
 import { rankingTrace } from '../../gateway/x-router.ts';
