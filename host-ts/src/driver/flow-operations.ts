@@ -24,7 +24,6 @@ export async function data(request: DriverRequest) {
 
 export async function run(request: DriverRequest) {
   const inputText = request.read('input', z.string().optional());
-  const text = request.read('text', z.string().optional()) ?? '';
   const script = readScript(request);
   const { plan } = accepted(await request.core.admitFlow(request.document('flow'), request.fields));
   if (inputText !== undefined) checkTypedFlow(plan, request.member('flow'));
@@ -34,13 +33,13 @@ export async function run(request: DriverRequest) {
 
   const clock = new VirtualClock();
   const effects = new ScriptedEffects(script, plan, clock);
-  const flow = new FlowRun(plan, input ?? { text }, {
+  const flow = new FlowRun(plan, input ?? { text: script.text }, {
     effects,
     clock,
     cancellation: new Cancellation(),
     deadlineMs: script.deadlineMs,
   });
-  const report = () => runReport(flow, effects.routingStates, clock.now());
+  const report = () => ({ ...runReport(flow, effects.routingStates, clock.now()), ...effects.routing.report(plan) });
   try {
     const output = asContent(await clock.run(flow.run()));
     return {

@@ -9,7 +9,7 @@ import { requestOf } from './local-nodes.ts';
 import { type ModelContext, within } from './model-nodes.ts';
 import type { NodeRun } from './node-run.ts';
 import { Questions } from './questions.ts';
-import type { Forwarding, RoutingEffects } from './routing-effects.ts';
+import type { Forwarding } from './routing-effects.ts';
 import { asJson, nodeFailed, type Value } from './values.ts';
 
 const MAX_TARGETS = 16;
@@ -81,7 +81,7 @@ export function runModel(
   feedsOutput: boolean,
 ): Promise<Value> {
   if (context.cancellation.reason) throw context.cancellation.reason;
-  const effects = context.effects.routing as RoutingEffects;
+  const effects = context.effects.routing;
   const request = requestOf(inputs[0], effects);
   const targets = targetsOf(node, inputs[1]);
   if (targets.length === 0) throw nodeFailed('it was given no model to call');
@@ -135,7 +135,7 @@ export function runClassify(
     return within(node.timeout_ms, false, context, async (cancellation) => {
       const to: Forwarding = { model, cancellation };
       run.forwardings = [to];
-      const answers = await (context.effects.routing as RoutingEffects).classify(node, to, request);
+      const answers = await context.effects.routing.classify(node, to, request);
       const answer = readAnswers(questions, answers).get('category');
       const [confidence, reason] = [answer?.get('confidence')?.orAbsent() ?? 0, answer?.get('reason')?.string() ?? ''];
       return toJson({ category: answer?.get('choice'), confidence, reason, error: '' });
@@ -151,5 +151,5 @@ export function runPlugin(
   { effects, cancellation }: ModelContext,
 ): Promise<Value> {
   if (cancellation.reason) throw cancellation.reason;
-  return (effects.routing as RoutingEffects).plugin(node, inputs, cancellation).then((ports) => ({ text: '', ports }));
+  return effects.routing.plugin(node, inputs, cancellation).then((ports) => ({ text: '', ports }));
 }

@@ -21,7 +21,7 @@ export interface Turn {
 
 /** All that a flow needs from outside. A call rejects with a Failure, and promptly once it is cancelled. */
 export interface Effects {
-  readonly routing?: RoutingEffects;
+  readonly routing: RoutingEffects;
   generate(call: NodeCall<LlmNode>, prompt: string, feedsOutput: boolean): Promise<Generation>;
   /** For a decision node, or for the routing of an llm node. Returns the answers unchecked. */
   decide(call: NodeCall, request: DecisionRequest): Promise<Json>;

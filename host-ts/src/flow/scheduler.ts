@@ -10,7 +10,6 @@ import type { Effects } from './effects.ts';
 import { evaluateLocal } from './local-nodes.ts';
 import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
 import type { NodeRun, NodeStatus } from './node-run.ts';
-import type { RoutingEffects } from './routing-effects.ts';
 import { asJson, type Value } from './values.ts';
 
 export const TYPED_BUDGET_MS = 40_000;
@@ -180,7 +179,7 @@ export class FlowRun {
       case 'plugin':
         return runPlugin(node, inputs, this.context);
       default:
-        return evaluateLocal(node, inputs, this.context.effects.routing as RoutingEffects);
+        return evaluateLocal(node, inputs, this.context.effects.routing);
     }
   }
 
