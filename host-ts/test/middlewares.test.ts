@@ -181,3 +181,10 @@ test('a route that reaches itself at run time is stopped', async () => {
   const { status, body } = await chat({ model: 'loop', messages: said('loop') });
   expect([status, body.error.message]).toEqual([508, 'a route reaches itself: "loop" → "loop"']);
 });
+
+test.each(['model', 'Model', 'models', 'stream'])("a target's defaults cannot set %s", async (name) => {
+  const { chat, main } = await setUp({});
+  const targets = [{ model: 'small', params: { [name]: 'large' } }];
+  const { status } = await chat({ flow_ir: flow({ m: { kind: 'model', inputs: ['in'], targets } }), messages: HELLO });
+  expect([status, main.calls]).toEqual([400, []]);
+});

@@ -32,7 +32,8 @@ export function messageText(message: Json): string {
   return content
     .items()
     .filter((part) => part.get('type')?.is('text'))
-    .map((part) => part.get('text')?.string() ?? '')
+    .map((part) => part.get('text')?.string())
+    .filter(Boolean)
     .join('\n');
 }
 

@@ -52,11 +52,11 @@ export function readChatRequest(given: string | undefined, userText: string | un
       : typedInput(given);
   const params = json.members();
   const messages = params.get('messages')?.orAbsent();
-  if (json.type !== 'object' || (messages && messages.type !== 'array')) {
-    throw new Refused({ code: 'invalid_json', message: 'the request must be an object with a list of messages' });
+  if (messages?.type !== 'array' || messages.items().some((message) => message.get('role')?.type !== 'string')) {
+    throw new Refused({ code: 'invalid_json', message: 'the request must have a list of messages, each with a role' });
   }
   params.delete('messages');
-  return { messages: messages?.items() ?? [], params };
+  return { messages: messages.items(), params };
 }
 
 /** The routing nodes' side of a script. */

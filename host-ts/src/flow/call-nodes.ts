@@ -10,7 +10,7 @@ import { type ModelContext, within } from './model-nodes.ts';
 import type { NodeRun } from './node-run.ts';
 import { Questions } from './questions.ts';
 import type { Forwarding } from './routing-effects.ts';
-import { asJson, nodeFailed, type Value } from './values.ts';
+import { asContent, asJson, nodeFailed, type Value } from './values.ts';
 
 const MAX_TARGETS = 16;
 const DEFAULT_INSTRUCTIONS = 'Which category fits this text best?';
@@ -45,11 +45,11 @@ function targetsIn(value: Value): Target[] {
   const items = json.type === 'array' ? json.items() : [json];
   if (items.length > MAX_TARGETS) throw nodeFailed(`its input names more than ${MAX_TARGETS} targets`);
   return items.flatMap((item) => {
-    const model = item.type === 'null' ? '' : (item.get('model') ?? item).string();
+    if (item.type === 'null' || item.is('')) return [];
+    const model = (item.get('model') ?? item).string();
     const params = item.get('params')?.orAbsent();
-    if (model === undefined || (params && params.type !== 'object'))
-      throw nodeFailed('a target must be a name, or {model, params}');
-    return model === '' ? [] : { model, params };
+    if (!model || (params && params.type !== 'object')) throw nodeFailed('a target must be a name, or {model, params}');
+    return { model, params };
   });
 }
 
@@ -68,7 +68,7 @@ function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatReq
   const params = new Map(request.params);
   for (const [name, value] of defaults.members()) {
     const names = TOKEN_LIMITS.includes(name) ? TOKEN_LIMITS : [name];
-    if (!names.some((each) => request.params.get(each)?.orAbsent())) params.set(name, value);
+    if (name !== 'messages' && !names.some((each) => request.params.has(each))) params.set(name, value);
   }
   return { ...request, params };
 }
@@ -130,14 +130,16 @@ export function runClassify(
   try {
     if (context.cancellation.reason) throw context.cancellation.reason;
     const questions = questionsOf(node);
-    const request = questions.about(asJson(inputs[0] as Value));
-    const model = (inputs[1] && asJson(inputs[1]).string()) || node.target;
+    const request = questions.about(toJson(asContent(inputs[0] as Value).toWellFormed()));
+    const connected = inputs[1] && asJson(inputs[1]).orAbsent();
+    const model = connected && !connected.is('') ? connected.string() : node.target;
+    if (!model) throw nodeFailed('it was given no model to ask');
     return within(node.timeout_ms, false, context, async (cancellation) => {
       const to: Forwarding = { model, cancellation };
       run.forwardings = [to];
       const answers = await context.effects.routing.classify(node, to, request);
       const answer = readAnswers(questions, answers).get('category');
-      const [confidence, reason] = [answer?.get('confidence')?.orAbsent() ?? 0, answer?.get('reason')?.string() ?? ''];
+      const [confidence, reason] = [answer?.get('confidence')?.number() ?? 0, answer?.get('reason')?.string() ?? ''];
       return toJson({ category: answer?.get('choice'), confidence, reason, error: '' });
     }).catch(fallBack);
   } catch (failure) {

@@ -12,6 +12,15 @@ const MEDIA_TYPES = new Map<string | undefined, PartType>([
   ['file', 'file'],
 ]);
 
+const CREDENTIAL_HEADERS = new Set([
+  'authorization',
+  'proxy-authorization',
+  'x-api-key',
+  'api-key',
+  'x-goog-api-key',
+  'cookie',
+]);
+
 export function holds(when: Condition, request: ChatRequest, facts: Facts): boolean {
   const { messages, params } = request;
   switch (when.type) {
@@ -25,7 +34,10 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
     case 'fileSize':
       return relates(inlineBytes(messages), when.op, when.bytes);
     case 'metadata': {
-      if (when.source === 'header') return matches(when, facts.header(when.key.toLowerCase()));
+      const header = when.key.toLowerCase();
+      if (when.source === 'header')
+        return matches(when, CREDENTIAL_HEADERS.has(header) ? undefined : facts.header(header));
+      if (when.source === 'body' && when.key === 'messages') return matches(when, null);
       return matches(when, fieldText(lookUp(when.source === 'body' ? params : params.get('metadata'), when.key)));
     }
     case 'messageType':

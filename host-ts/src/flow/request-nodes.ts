@@ -62,7 +62,8 @@ export function excerpt({ messages }: ChatRequest, maxChars: number, withHistory
   let text = withHistory ? '' : (lastUserText(messages) ?? '');
   for (let at = messages.length - 1; withHistory && at >= 0 && text.length < enough; at--) {
     const message = messages[at] as Json;
-    text = `${message.get('role')?.string() ?? ''}: ${messageText(message)}${text && '\n'}${text}`;
+    const said = messageText(message);
+    if (said) text = `${message.get('role')?.string() ?? ''}: ${said}${text && '\n'}${text}`;
   }
   return text.length <= maxChars ? text : [...text.slice(-enough)].slice(-maxChars).join('');
 }

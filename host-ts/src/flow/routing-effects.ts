@@ -21,7 +21,7 @@ export interface Facts {
   /** `chat`, `embeddings`, `decisions` or `compact`. */
   operation?: string;
   stream?: boolean;
-  /** By a name in lower case. Credentials are never shown. */
+  /** By a name in lower case. */
   header(name: string): string | undefined;
   /** The minute of the day, and the day of the week from 0 for Monday. */
   localTime(timezone: string): { minute: number; weekday: number };

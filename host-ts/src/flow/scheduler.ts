@@ -193,7 +193,8 @@ export class FlowRun {
 
   private finish(index: number, status: NodeStatus, value: Value | undefined): void {
     const run = this.nodes[index] as NodeRun;
-    run.status = status;
+    // A classifier gives a result whatever happens, and notes its failure.
+    run.status = status === 'ok' && run.failure ? 'fallback' : status;
     run.value = value;
     run.finishedAt = this.options.clock.now();
     this.options.onProgress?.(run);

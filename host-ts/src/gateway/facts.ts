@@ -4,14 +4,6 @@ import type { Facts } from '../flow/routing-effects.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
 
-const CREDENTIAL_HEADERS = new Set([
-  'authorization',
-  'proxy-authorization',
-  'x-api-key',
-  'api-key',
-  'x-goog-api-key',
-  'cookie',
-]);
 const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'];
 
 type LocalTime = ReturnType<Facts['localTime']>;
@@ -68,8 +60,7 @@ export function factsOf(gateway: Gateway, job: Job, request: ChatRequest, reques
     protocol,
     operation,
     stream,
-    header: (name) =>
-      Object.hasOwn(headers, name) && !CREDENTIAL_HEADERS.has(name) ? headers[name]?.toString() : undefined,
+    header: (name) => (Object.hasOwn(headers, name) ? headers[name]?.toString() : undefined),
     localTime: (timeZone) => localTime(timeZone, now),
     draw: gateway.runtime.random,
   };

@@ -1,3 +1,4 @@
+import { refuseModelChoosers } from '../chat/model-choosers.ts';
 import type { ChunkSink } from '../chat/reply.ts';
 import type { ChatRequest } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
@@ -65,6 +66,8 @@ export class GatewayRouting implements RoutingEffects {
       probedTargets.push(model ?? '');
       return { text: '', finishReason: 'stop' };
     }
+    // A target's defaults may come from the caller's own flow.
+    if (request.params !== this.request.params) refuseModelChoosers(request.params);
     const job = this.job.child(to.cancellation);
     to.work = job;
     const sink = feedsOutput && this.flow.sink ? watched(this.flow.sink, to) : undefined;

@@ -1,3 +1,4 @@
+import { refuseModelChoosers } from '../../chat/model-choosers.ts';
 import { invalidRequest } from '../../errors.ts';
 import { embed } from '../../gateway/embeddings.ts';
 import { xRouter } from '../../gateway/x-router.ts';
@@ -5,7 +6,7 @@ import type { Json } from '../../json/json.ts';
 import { write } from '../../json/write.ts';
 import type { Body } from '../body.ts';
 import type { Endpoint, HttpCall } from '../endpoint.ts';
-import { refuseModelChoosers, takeOurMembers } from '../protocols/members.ts';
+import { takeOurMembers } from '../protocols/members.ts';
 
 function readInput(body: Body): Json {
   const input = body.require('input');

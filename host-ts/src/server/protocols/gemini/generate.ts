@@ -1,6 +1,7 @@
+import { refuseModelChoosers } from '../../../chat/model-choosers.ts';
 import { invalidRequest } from '../../../errors.ts';
 import type { GeminiRequest } from '../../../providers/gemini/native.ts';
-import { refuseModelChoosers, takeOurMembers } from '../members.ts';
+import { takeOurMembers } from '../members.ts';
 import type { ClientProtocol } from '../types.ts';
 import { ContentsReader } from './contents.ts';
 import { geminiError } from './error.ts';

@@ -1,5 +1,6 @@
+import { refuseModelChoosers } from '../../../chat/model-choosers.ts';
 import { invalidRequest } from '../../../errors.ts';
-import { refuseModelChoosers, takeOurMembers, withXRouter } from '../members.ts';
+import { takeOurMembers, withXRouter } from '../members.ts';
 import type { ClientChat, ClientProtocol } from '../types.ts';
 import { openAiError } from './error.ts';
 import { OpenAiEncoder } from './stream.ts';
