@@ -172,3 +172,14 @@ test("a flow is checked against the plugin's ports", async () => {
     /no input "reqest"; did you mean "request".*needs its input "request".*no output "bolean"; did you mean "boolean"/s,
   );
 });
+
+test("a rewritten request keeps what only the client's protocol can say", async () => {
+  const { post, main } = await serve('request request', '({ request }) => ({ request })');
+  const contents = [{ role: 'user', parts: [{ text: 'Hello' }] }];
+  const { status, raw } = await post('/v1beta/models/r:generateContent', {
+    contents,
+    cachedContent: 'cachedContents/1',
+  });
+  expect([status, main.calls]).toEqual([400, []]);
+  expect(raw).toContain('cachedContent');
+});

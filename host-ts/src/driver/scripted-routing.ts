@@ -2,7 +2,13 @@ import { z } from 'zod';
 import type { ChatRequest } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
 import type { FlowPlan, PlanNode } from '../core/types.ts';
-import type { Facts, FlowEvent, Forwarding, RoutingEffects } from '../flow/routing-effects.ts';
+import {
+  type Facts,
+  type FlowEvent,
+  type Forwarding,
+  headerReader,
+  type RoutingEffects,
+} from '../flow/routing-effects.ts';
 import { asJson, type Generation, rejectedReply, type Value } from '../flow/values.ts';
 import { JsonError } from '../json/error.ts';
 import type { Json } from '../json/json.ts';
@@ -39,7 +45,7 @@ export function readFacts(request: DriverRequest): Facts {
     record && Object.hasOwn(record, key) ? record[key] : undefined;
   return {
     ...Object.fromEntries(Object.entries(named).filter(([, value]) => value !== null)),
-    header: (name) => entry(headers, name),
+    header: headerReader(headers ?? {}),
     localTime: (zone) => entry(times, zone) ?? { minute: 0, weekday: 0 },
     draw: (node) => entry(draws, node.label) ?? 0,
   };

@@ -12,15 +12,6 @@ const MEDIA_TYPES = new Map<string | undefined, PartType>([
   ['file', 'file'],
 ]);
 
-const CREDENTIAL_HEADERS = new Set([
-  'authorization',
-  'proxy-authorization',
-  'x-api-key',
-  'api-key',
-  'x-goog-api-key',
-  'cookie',
-]);
-
 export function holds(when: Condition, request: ChatRequest, facts: Facts): boolean {
   const { messages, params } = request;
   switch (when.type) {
@@ -34,9 +25,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
     case 'fileSize':
       return relates(inlineBytes(messages), when.op, when.bytes);
     case 'metadata': {
-      const header = when.key.toLowerCase();
-      if (when.source === 'header')
-        return matches(when, CREDENTIAL_HEADERS.has(header) ? undefined : facts.header(header));
+      if (when.source === 'header') return matches(when, facts.header(when.key.toLowerCase()));
       if (when.source === 'body' && when.key === 'messages') return matches(when, null);
       return matches(when, fieldText(lookUp(when.source === 'body' ? params : params.get('metadata'), when.key)));
     }

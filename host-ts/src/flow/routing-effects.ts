@@ -8,6 +8,21 @@ import type { Bill } from '../router/cost.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Generation, Value } from './values.ts';
 
+const CREDENTIAL_HEADERS = new Set([
+  'authorization',
+  'proxy-authorization',
+  'x-api-key',
+  'api-key',
+  'x-goog-api-key',
+  'cookie',
+]);
+
+/** Reads headers for `Facts`, never showing a credential. */
+export function headerReader(headers: Readonly<Record<string, string | string[] | undefined>>): Facts['header'] {
+  return (name) =>
+    Object.hasOwn(headers, name) && !CREDENTIAL_HEADERS.has(name) ? headers[name]?.toString() : undefined;
+}
+
 /** What varies from one request to the next, beside the request itself. */
 export interface Facts {
   user_id?: string;

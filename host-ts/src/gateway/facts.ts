@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type ChatRequest, param } from '../chat/request.ts';
-import type { Facts } from '../flow/routing-effects.ts';
+import { type Facts, headerReader } from '../flow/routing-effects.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
 
@@ -60,7 +60,7 @@ export function factsOf(gateway: Gateway, job: Job, request: ChatRequest, reques
     protocol,
     operation,
     stream,
-    header: (name) => (Object.hasOwn(headers, name) ? headers[name]?.toString() : undefined),
+    header: headerReader(headers),
     localTime: (timeZone) => localTime(timeZone, now),
     draw: gateway.runtime.random,
   };

@@ -10,7 +10,7 @@ export class EventStream implements ChunkSink {
   private readonly response: ServerResponse;
   private readonly heartbeat: NodeJS.Timeout;
 
-  constructor(response: ServerResponse, encoder: StreamEncoder & { heartbeat?: string }, heartbeatMs: number) {
+  constructor(response: ServerResponse, encoder: StreamEncoder, heartbeatMs: number) {
     this.response = response;
     this.encoder = encoder;
     const beat = encoder.heartbeat ?? ': keep-alive\n\n';

@@ -7,6 +7,8 @@ import type { HttpCall } from '../endpoint.ts';
 
 /** Turns our chunks into the event stream of one client protocol. Each method returns the text to send. */
 export interface StreamEncoder {
+  /** What keeps a quiet stream open; a comment by default. */
+  readonly heartbeat?: string;
   chunks(chunks: readonly Chunk[]): string;
   end(usage: Usage | undefined, xRouter: XRouter): string;
   error(failure: Failure, xRouter: XRouter): string;
