@@ -22,7 +22,11 @@ function trimmed(text: string): string {
   return text.slice(start, end);
 }
 
-const folded = (text: string) => Array.from(text, fold).join('');
+function folded(text: string): string {
+  let result = '';
+  for (const character of text) result += fold(character);
+  return result;
+}
 
 export function equalsCaseless(text: string, expected: string): boolean {
   const [given, wanted] = [trimmed(text), folded(trimmed(expected))];

@@ -12,8 +12,6 @@ import { asJson, nodeFailed, type Value } from './values.ts';
 const DEFAULT_BLOCK_MESSAGE = 'This request was blocked.';
 const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 const BUCKETS = 10_000;
-const TRUE = toJson(true);
-const FALSE = toJson(false);
 
 const constants = new WeakMap<LocalNode, Json>();
 
@@ -31,12 +29,7 @@ export function requestOf(input: Value | undefined, effects: RoutingEffects): Ch
   return (input instanceof Json ? undefined : input?.request) ?? effects.request;
 }
 
-const typed = (value: string | number | boolean) =>
-  typeof value === 'boolean'
-    ? value
-      ? TRUE
-      : FALSE
-    : toJson(typeof value === 'string' ? value.toWellFormed() : value);
+const typed = (value: string | number | boolean) => toJson(typeof value === 'string' ? value.toWellFormed() : value);
 
 export function evaluateLocal(node: LocalNode, inputs: readonly Value[], effects: RoutingEffects): Value {
   const first = inputs[0] as Value;

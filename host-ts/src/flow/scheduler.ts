@@ -51,6 +51,7 @@ export class FlowRun {
   private readonly context: ModelContext;
   private readonly readers: number[][];
   private readonly waitingFor: number[];
+  /** In descending order, so that the next is the last. */
   private readonly ready = [0];
   private readonly input: Value;
   private inFlight = 0;
@@ -96,6 +97,7 @@ export class FlowRun {
 
   private startReadyNodes(): void {
     const { clock, cancellation } = this.options;
+    let now = clock.now();
     while (this.ready.length > 0 && !this.paused) {
       this.fault ??= cancellation.reason;
       if (this.fault) break;
@@ -103,9 +105,11 @@ export class FlowRun {
         this.pause();
         return;
       }
-      const now = clock.now();
-      this.start(this.ready.shift() as number, now);
-      this.busyMs += clock.now() - now;
+      const index = this.ready.pop() as number;
+      const startedAt = now;
+      this.start(index, startedAt);
+      now = (this.nodes[index] as NodeRun).finishedAt || clock.now();
+      this.busyMs += now - startedAt;
     }
     if (this.inFlight === 0) this.onIdle();
   }
@@ -200,10 +204,16 @@ export class FlowRun {
     this.options.onProgress?.(run);
     if (value === undefined) return;
     for (const reader of this.readers[index] as number[]) {
-      if (--(this.waitingFor[reader] as number) === 0) this.ready.push(reader);
+      if (--(this.waitingFor[reader] as number) === 0) this.makeReady(reader);
     }
-    // Canonical order settles which of several ready nodes fails first, and which calls it prevents.
-    if (this.ready.length > 1) this.ready.sort((a, b) => a - b);
+  }
+
+  /** Canonical order settles which of several ready nodes fails first, and which calls it prevents. */
+  private makeReady(index: number): void {
+    const { ready } = this;
+    let at = ready.length;
+    for (; at > 0 && (ready[at - 1] as number) < index; at--) ready[at] = ready[at - 1] as number;
+    ready[at] = index;
   }
 
   private fail(index: number, error: unknown, firstInput: Value | undefined): void {

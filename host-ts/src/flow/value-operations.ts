@@ -24,12 +24,12 @@ export function compare({ op, threshold, expected }: Compare, inputs: readonly J
     if (text === undefined) throw nodeFailed(`input 1 must be text, not ${inputs[0]?.type}`);
     return equalsCaseless(text, expected) === (op === 'eq');
   }
-  const [a, b] = [...inputs.map(numberOf), threshold] as [number, number];
-  return relates(a, op, b);
+  return relates(numberOf(inputs[0] as Json, 0), op, inputs[1] ? numberOf(inputs[1], 1) : (threshold as number));
 }
 
 export function relates(a: number, op: Relation, b: number): boolean {
-  return { gt: a > b, gte: a >= b, lt: a < b, lte: a <= b, eq: a === b, ne: a !== b }[op];
+  if (a === b) return op === 'eq' || op === 'gte' || op === 'lte';
+  return op === 'ne' || (a > b ? op === 'gt' || op === 'gte' : op === 'lt' || op === 'lte');
 }
 
 const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b);

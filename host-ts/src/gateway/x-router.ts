@@ -1,4 +1,5 @@
 /** The `x_router` member of every reply. */
+import type { PlanNode } from '../core/types.ts';
 import type { Failure } from '../errors.ts';
 import { billOf, type NodeRun, type NodeStatus } from '../flow/node-run.ts';
 import type { RoutingOutcome } from '../flow/routing.ts';
@@ -110,13 +111,39 @@ function flowTrace({ program, run, name, isMiddleware }: RanFlow): FlowTrace {
   };
 }
 
+const plainTraces = new WeakMap<PlanNode, NodeTrace>();
+const plainTexts = new WeakMap<NodeTrace, string>();
+
+/** A node that calls nobody has the same trace in every run in which it succeeds, so that is written once. */
+function plainTraceOf(node: PlanNode): NodeTrace {
+  let trace = plainTraces.get(node);
+  if (!trace) {
+    const inputs = node.inputs.map((input) => `n${input}`);
+    trace = Object.freeze({ node: node.name, label: node.label, kind: node.kind, inputs, status: 'ok', cost_usd: 0 });
+    plainTraces.set(node, trace);
+    plainTexts.set(trace, JSON.stringify(trace));
+  }
+  return trace;
+}
+
+/** What `JSON.stringify` would give, but for the order of members. */
+export function xRouterText(x: XRouter): string {
+  const trace = x.decision_trace;
+  if (!('flow_nodes' in trace)) return JSON.stringify(x);
+  const nodes = trace.flow_nodes.map((node) => plainTexts.get(node) ?? JSON.stringify(node)).join();
+  const opened = (value: object) => JSON.stringify(value).slice(0, -1);
+  return `${opened({ ...x, decision_trace: undefined })},"decision_trace":${opened({ ...trace, flow_nodes: undefined })},"flow_nodes":[${nodes}]}}`;
+}
+
 export function nodeTrace(run: NodeRun, all: readonly NodeRun[], inMiddleware = false): NodeTrace {
   const { node, status, call, routing, forwardings, failure } = run;
+  const plain = plainTraceOf(node);
+  if (status === 'ok' && !call && !routing && !forwardings) return plain;
   const trace: NodeTrace = {
     node: node.name,
     label: node.label,
     kind: node.kind,
-    inputs: node.inputs.map((input) => `n${input}`),
+    inputs: plain.inputs,
     status,
     cost_usd: 0,
   };

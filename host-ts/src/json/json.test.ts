@@ -33,6 +33,22 @@ describe('the scanner', () => {
     }
   });
 
+  test('finds what ends a string at every offset, in short texts and in indexed ones', () => {
+    for (const padding of [0, 9000]) {
+      for (let length = 0; length < 260; length++) {
+        const text = `${'é'.repeat(length % 3)}${'x'.repeat(length)}`;
+        const json = Json.parse(JSON.stringify([text, `${text}"\\`, ' '.repeat(padding)]));
+        expect(
+          json
+            .items()
+            .slice(0, 2)
+            .map((item) => item.string()),
+        ).toEqual([text, `${text}"\\`]);
+        expect(() => Json.parse(`["${text}\x1f    "]`)).toThrow('must be escaped');
+      }
+    }
+  });
+
   test('finds members past long runs of numbers, whatever ends them', () => {
     for (const count of [5, 30, 2047, 2048, 5000]) {
       for (const tail of [[], ['"]'], [[1, [2]]], [{ a: ']' }], [true]]) {

@@ -96,6 +96,17 @@ export class Json {
     return found;
   }
 
+  /** Whether this has no member but the given ones. It decodes nothing. */
+  hasOnlyKeys(keys: readonly string[]): boolean {
+    const { bytes } = this;
+    for (let at = this.firstChild(); this.type === 'object' && at < this.end - 1; ) {
+      const keyEnd = skipString(bytes, at);
+      if (!keys.some((key) => spells(bytes, at, keyEnd, key))) return false;
+      at = this.nextChild(skipValue(bytes, skipSpace(bytes, skipSpace(bytes, keyEnd) + 1)));
+    }
+    return true;
+  }
+
   /** An object's members in order, in a new map; none for any other type. */
   members(onRepeat?: (key: string) => void): Map<string, Json> {
     const members = new Map<string, Json>();

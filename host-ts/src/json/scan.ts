@@ -13,15 +13,20 @@ import {
   skipSpace,
 } from './bytes.ts';
 import { JsonError } from './error.ts';
+import { longStrings } from './skip.ts';
+
+const LONG_STRING_BYTES = 192;
+const INDEXED_TEXT_BYTES = 8192;
 
 const byteSet = (characters: string) =>
   Uint8Array.from({ length: 256 }, (_, byte) => +characters.includes(String.fromCharCode(byte)));
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
 
-/** Checks that `bytes` is one RFC 8259 value, building nothing, and returns the offset just past it. */
+/** Checks that `bytes` is one RFC 8259 value and returns the offset just past it. */
 export function scan(bytes: Buffer, maxDepth: number): number {
   if (!isUtf8(bytes)) throw new JsonError('the text is not valid UTF-8');
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const closers: number[] = [];
   let at = 0;
   for (;;) {
@@ -33,12 +38,12 @@ export function scan(bytes: Buffer, maxDepth: number): number {
       if (bytes[at] !== closer) {
         if (closers.length === maxDepth) throw faultAt(bytes, at, `nesting is deeper than ${maxDepth} levels`);
         closers.push(closer);
-        if (closer === CLOSE_OBJECT) at = scanKey(bytes, at);
+        if (closer === CLOSE_OBJECT) at = scanKey(bytes, view, at);
         continue;
       }
       at++;
     } else {
-      at = scanScalar(bytes, at);
+      at = scanScalar(bytes, view, at);
     }
 
     for (;;) {
@@ -50,7 +55,7 @@ export function scan(bytes: Buffer, maxDepth: number): number {
       const closer = closers[closers.length - 1] as number;
       at = next + 1;
       if (bytes[next] === COMMA) {
-        if (closer === CLOSE_OBJECT) at = scanKey(bytes, skipSpace(bytes, at));
+        if (closer === CLOSE_OBJECT) at = scanKey(bytes, view, skipSpace(bytes, at));
         break;
       }
       if (bytes[next] !== closer) throw expected(bytes, next, `"," or "${String.fromCharCode(closer)}"`);
@@ -59,16 +64,16 @@ export function scan(bytes: Buffer, maxDepth: number): number {
   }
 }
 
-function scanKey(bytes: Buffer, start: number): number {
+function scanKey(bytes: Buffer, view: DataView, start: number): number {
   if (bytes[start] !== QUOTE) throw expected(bytes, start, 'a key in double quotes');
-  const colon = skipSpace(bytes, scanString(bytes, start));
+  const colon = skipSpace(bytes, scanString(bytes, view, start));
   if (bytes[colon] !== COLON) throw expected(bytes, colon, '":"');
   return colon + 1;
 }
 
-function scanScalar(bytes: Buffer, start: number): number {
+function scanScalar(bytes: Buffer, view: DataView, start: number): number {
   const first = bytes[start];
-  if (first === QUOTE) return scanString(bytes, start);
+  if (first === QUOTE) return scanString(bytes, view, start);
   if (first === MINUS || isDigit(first)) return scanNumber(bytes, start);
   const word = first === 0x74 ? 'true' : first === 0x66 ? 'false' : 'null';
   for (let i = 0; i < word.length; i++) {
@@ -77,19 +82,42 @@ function scanScalar(bytes: Buffer, start: number): number {
   return start + word.length;
 }
 
-function scanString(bytes: Buffer, start: number): number {
+/** Steps four bytes at a time to the first quote, backslash or control character, or to near the end. */
+function skipPlainWords(words: DataView, from: number, length: number): number {
+  let at = from;
+  for (; at + 4 < length; at += 4) {
+    const word = words.getInt32(at, true);
+    const quotes = word ^ 0x22222222;
+    const backslashes = word ^ 0x5c5c5c5c;
+    // Subtracting sets the high bit of each byte that was smaller, and the lowest such byte is never a false alarm.
+    const found =
+      ((word - 0x20202020) | 0 | ((quotes - 0x01010101) | 0) | ((backslashes - 0x01010101) | 0)) & ~word & 0x80808080;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  return at;
+}
+
+function scanString(bytes: Buffer, view: DataView, start: number): number {
   const { length } = bytes;
   for (let at = start + 1; at < length; at++) {
+    at = skipPlainWords(view, at, length);
     const byte = bytes[at] as number;
     if (byte > QUOTE) {
       if (byte === BACKSLASH) at = scanEscape(bytes, at);
     } else if (byte === QUOTE) {
+      if (at - start > LONG_STRING_BYTES && length > INDEXED_TEXT_BYTES) rememberString(bytes, start, at + 1);
       return at + 1;
     } else if (byte < 0x20) {
       throw faultAt(bytes, at, 'a line break or other control character in a string must be escaped');
     }
   }
   throw faultAt(bytes, start, 'a string is never closed');
+}
+
+function rememberString(bytes: Buffer, start: number, end: number): void {
+  const ends = longStrings.get(bytes);
+  if (ends) ends.set(start, end);
+  else longStrings.set(bytes, new Map([[start, end]]));
 }
 
 /** Returns the offset of the escape's last byte. */

@@ -4,14 +4,19 @@ import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT, Q
 // Past this many bytes a native search repays the cost of calling it.
 const SHORT_RUN = 48;
 
+/** Where the long strings of a scanned text end, by their starts, so that no reader goes through one again. */
+export const longStrings = new WeakMap<Buffer, Map<number, number>>();
+
 export function skipString(bytes: Buffer, start: number): number {
   let at = start + 1;
-  for (;;) {
+  for (let isFirstRun = true; ; isFirstRun = false) {
     for (const limit = at + SHORT_RUN; at < limit; at++) {
       const byte = bytes[at];
       if (byte === QUOTE) return at + 1;
       if (byte === BACKSLASH) at++;
     }
+    const known = isFirstRun && longStrings.get(bytes)?.get(start);
+    if (known) return known;
     const quote = bytes.indexOf(QUOTE, at);
     let backslashes = 0;
     while (bytes[quote - 1 - backslashes] === BACKSLASH) backslashes++;

@@ -6,6 +6,9 @@ const SHARED_SPAN_BYTES = 128 * 1024;
 // Copying by hand beats a native call up to about here.
 const SHORT_COPY_BYTES = 96;
 
+const TRUE = new Json(Buffer.from('true'));
+const FALSE = new Json(Buffer.from('false'));
+
 /** Text still to be encoded, or bytes to copy: a value, or a run of neighbouring items. */
 type Piece = string | { bytes: Buffer; start: number; end: number };
 
@@ -15,6 +18,8 @@ export function write(value: unknown): Buffer {
 }
 
 export function toJson(value: unknown): Json {
+  if (typeof value === 'boolean') return value ? TRUE : FALSE;
+  if (typeof value === 'string' || typeof value === 'number') return new Json(Buffer.from(JSON.stringify(value)));
   return value instanceof Json ? value : new Json(write(value));
 }
 

@@ -36,6 +36,7 @@ export class StreamExchange extends ProviderExchange<void> {
     },
   });
   private streaming = false;
+  private readonly unread: Buffer[] = [];
   private held: Chunk[] = [];
   private last: Completion | undefined;
   private sawContent = false;
@@ -78,8 +79,15 @@ export class StreamExchange extends ProviderExchange<void> {
       super.onData(bytes);
       return;
     }
+    // One read from the socket often holds many HTTP chunks, and they are relayed in one write.
+    if (this.unread.push(bytes) === 1) queueMicrotask(() => this.readPending());
+  }
+
+  private readPending(): void {
+    const parts = this.unread.splice(0);
+    if (parts.length === 0 || this.settled) return;
     this.lastHeardAt = this.attempt.clock.now();
-    this.feed(this.text.write(bytes));
+    this.feed(this.text.write(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)));
   }
 
   override onEnd(): void {
@@ -87,13 +95,16 @@ export class StreamExchange extends ProviderExchange<void> {
       super.onEnd();
       return;
     }
+    this.readPending();
     // Some servers leave out the blank line after their last event.
     if (!this.settled && this.finished) this.feed('\n\n');
     this.stopTimer?.();
+    if (this.settled) return;
     this.fail(badResponse(`the stream closed before ${this.sawContent ? 'the answer was complete' : 'any content'}`));
   }
 
   override onError(error: Error): void {
+    this.readPending();
     this.stopTimer?.();
     super.onError(error);
   }

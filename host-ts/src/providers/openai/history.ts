@@ -15,9 +15,10 @@ interface Rules {
   dropsReasoningText: boolean;
   dropsSignedIds: boolean;
   maxIdLength: number;
-  /** A conversation in which none of these occurs needs no reading. */
-  marks: string[];
 }
+
+const PLAIN_KEYS = ['role', 'content', 'name'];
+const knownRules = new WeakMap<Target, Rules>();
 
 function rulesOf({ model, provider: { origin } }: Target): Rules {
   // A compatible server in front of Claude or Gemini wants that model's signatures back.
@@ -25,9 +26,7 @@ function rulesOf({ model, provider: { origin } }: Target): Rules {
   const signatures = [...(/claude/i.test(model) ? [] : ['thinking_blocks']), ...(isGemini ? [] : ['extra_content'])];
   const dropsReasoningText = REFUSES_REASONING_TEXT.test(origin);
   const maxIdLength = OPENAI.test(origin) ? OPENAI_MAX_ID_LENGTH : Infinity;
-  const marks = [...signatures, maxIdLength < Infinity ? 'tool_call_id' : SIGNED_ID_MARK];
-  if (dropsReasoningText) marks.push('reasoning_content');
-  return { signatures, dropsReasoningText, dropsSignedIds: !isGemini, maxIdLength, marks };
+  return { signatures, dropsReasoningText, dropsSignedIds: !isGemini, maxIdLength };
 }
 
 /** A message or a tool call, itself unless something had to go. */
@@ -53,8 +52,9 @@ function cleaned(holder: Json, idName: string, rules: Rules): Json | Map<string,
 }
 
 export function historyFor(messages: readonly Json[], target: Target): readonly unknown[] {
-  const rules = rulesOf(target);
-  const sources = [...new Set(messages.map((message) => message.bytes))];
-  if (!sources.some((bytes) => rules.marks.some((mark) => bytes.includes(mark)))) return messages;
-  return messages.map((message) => cleaned(message, 'tool_call_id', rules));
+  const rules = knownRules.get(target) ?? rulesOf(target);
+  knownRules.set(target, rules);
+  return messages.map((message) =>
+    message.hasOnlyKeys(PLAIN_KEYS) ? message : cleaned(message, 'tool_call_id', rules),
+  );
 }

@@ -1,5 +1,5 @@
 /** The request members that are ours, in every client protocol. */
-import type { XRouter } from '../../gateway/x-router.ts';
+import { type XRouter, xRouterText } from '../../gateway/x-router.ts';
 import type { Json } from '../../json/json.ts';
 import { appendMember, write } from '../../json/write.ts';
 import type { Body } from '../body.ts';
@@ -11,6 +11,6 @@ export function takeOurMembers(body: Body): { flowIr?: Json; flowInput?: Json; p
 
 /** A provider's reply with our `x_router`, in place of any that a gateway further on added. */
 export function withXRouter(reply: Json, hasOne: boolean, xRouter: XRouter): Buffer {
-  if (!hasOne) return appendMember(reply, 'x_router', JSON.stringify(xRouter));
+  if (!hasOne) return appendMember(reply, 'x_router', xRouterText(xRouter));
   return write(new Map<string, unknown>(reply.members()).set('x_router', xRouter));
 }
