@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Fault } from '../core/types.ts';
 import { type CheckedDocument, checkDocument, type DocumentContext } from '../dialects/check.ts';
 import { toPointer } from '../json/error.ts';
@@ -9,6 +9,16 @@ import { SourceError } from './source-error.ts';
 export interface LoadedDocument extends CheckedDocument {
   /** For a fault that only shows beside other documents. */
   report(fault: Fault): void;
+}
+
+export class LoadingError extends SourceError {
+  /** All that the configuration named, whether or not they exist. */
+  readonly files: readonly string[];
+
+  constructor(lines: readonly string[], files: readonly string[]) {
+    super(lines);
+    this.files = files;
+  }
 }
 
 /** One reading of a configuration: the files that it takes, and the faults in all of them. */
@@ -55,6 +65,10 @@ export class Loading {
 
   throwFaults(): void {
     const lines = [...this.faults.map((fault) => this.source.describe(fault)), ...this.inOtherFiles];
-    if (lines.length > 0) throw new SourceError(lines);
+    if (lines.length > 0)
+      throw new LoadingError(
+        lines,
+        [...this.files].map((file) => resolve(file)),
+      );
   }
 }

@@ -25,6 +25,8 @@ export interface OpenGateway {
   config: Config;
   /** Whether nothing was configured, so that the replay provider stands in. */
   replay: boolean;
+  /** Every file that was read. */
+  files: readonly string[];
   close(): Promise<void>;
 }
 
@@ -71,8 +73,10 @@ export async function assembleGateway({ parsed, replay }: ReadConfig, options: O
     replay?.close();
   };
   try {
+    const settings = await loadSettings(parsed, runtime.core, env);
     return {
-      gateway: new Gateway(await loadSettings(parsed, runtime.core, env), runtime),
+      gateway: new Gateway(settings, runtime),
+      files: settings.files,
       config,
       replay: !!replay,
       close,

@@ -97,13 +97,19 @@ export const configSchema = section({
   routes: z.record(name, document).default({}),
   middlewares: z.array(middleware).default([]),
   plugins: z.record(name, name).default({}),
-  keys: z.array(keySchema).default([]),
+  // Lazy, since keys.ts imports this module in turn and either may load first.
+  keys: z.array(z.lazy(() => keySchema)).default([]),
   host: name.default('127.0.0.1'),
   port: z.int().min(0).max(65535).default(8080),
   lua: z.enum(['wasmoon', 'fengari']).default('wasmoon'),
   deadline_ms: milliseconds.default(600_000),
   connect_timeout_ms: milliseconds.default(10_000),
   heartbeat_ms: milliseconds.default(10_000),
+  drain_ms: z
+    .number()
+    .min(0)
+    .max(2 ** 31 - 1)
+    .default(25_000),
   limits: limitsSchema,
   ...storeSettings,
   ...eventSettings,

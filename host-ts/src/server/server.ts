@@ -1,17 +1,17 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type ServerResponse } from 'node:http';
+import { type AddressInfo, Server, type Socket } from 'node:net';
 import { SourceError } from '../config/source-error.ts';
 import type { Service } from '../service/service.ts';
-import { isLoopback } from './access.ts';
 import { dispatch } from './dispatch.ts';
 
 // Longer than the 60 s of common load balancers, so that they close an idle connection before we do.
 const KEEP_ALIVE_MS = 75_000;
+const SWEEP_MS = 50;
 
 export interface RunningServer {
   url: string;
-  /** Takes no new requests and waits for those in flight. */
+  /** Takes no new connections and waits for the requests in flight, which are cut off after `drain_ms`. */
   drain(): Promise<void>;
 }
 
@@ -19,26 +19,46 @@ export async function startServer(
   service: Service,
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
-  if (service.gateway.settings.callers.size === 0 && !isLoopback(host)) {
-    throw new SourceError([
-      `cannot listen on ${host} with no keys: anyone could spend your provider keys; add "keys" to the configuration`,
-    ]);
-  }
+  service.listenOn(host);
+  const sockets = new Set<Socket>();
+  const unsent = new Set<ServerResponse>();
+  // A request whose client has left still has spend to book.
+  const unfinished = new Set<Promise<void>>();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    void dispatch(service, request, response);
+    if (!server.listening) response.shouldKeepAlive = false;
+    unsent.add(response.on('close', () => unsent.delete(response)));
+    const work: Promise<void> = dispatch(service, request, response).then(() => void unfinished.delete(work));
+    unfinished.add(work);
   });
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new SourceError([
       `cannot listen on ${host} port ${port}: ${error.code === 'EADDRINUSE' ? 'it is in use' : error.message}`,
     ]);
   });
+
+  const closeIdle = () => {
+    const busy = new Set([...unsent].map(({ req }) => req.socket));
+    for (const socket of sockets) if (!busy.has(socket)) socket.destroy();
+  };
+  const cutOff = () => {
+    const { size: requests } = unsent;
+    const message = `drain_ms has passed; requests cut off: ${requests}`;
+    service.gateway.runtime.emit({ type: 'drain_timeout', severity: 'warning', message, requests });
+    server.closeAllConnections();
+  };
   return {
     url: `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async drain() {
-      // Closing ends only the connections that are idle at that moment.
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
-      await once(server.close(), 'close');
-      clearInterval(sweep);
+      // The HTTP server's own `close` would cut a reply that has ended but that a slow client has yet to read.
+      const closed = once(Server.prototype.close.call(server), 'close');
+      for (const response of unsent) if (!response.headersSent) response.shouldKeepAlive = false;
+      const timers = [setInterval(closeIdle, SWEEP_MS), setTimeout(cutOff, service.config.drain_ms)];
+      closeIdle();
+      await closed;
+      timers.forEach(clearTimeout);
+      await Promise.all(unfinished);
+      server.close();
     },
   };
 }

@@ -1,21 +1,35 @@
 import { dirname } from 'node:path';
+import { loadSettings } from '../config/load.ts';
+import { LoadingError } from '../config/loading.ts';
 import { assembleGateway, type OpenGateway, type OpenOptions, readConfig } from '../config/open.ts';
 import type { Config } from '../config/schema.ts';
+import { SourceError } from '../config/source-error.ts';
 import { eventMonitors } from '../events/monitors.ts';
 import type { EventRecord } from '../events/types.ts';
-import type { Gateway } from '../gateway/gateway.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import type { Settings } from '../gateway/settings.ts';
 import { Limiter } from '../limits/limiter.ts';
+import { isLoopback } from '../server/access.ts';
 import type { Endpoint } from '../server/endpoint.ts';
 import { ENDPOINTS } from '../server/endpoints/index.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/types.ts';
 import { telemetryMonitors } from '../telemetry/monitors.ts';
 import { systemClock } from '../time/clock.ts';
+import { FileWatch } from './file-watch.ts';
+import { keepFixedSettings } from './fixed-settings.ts';
 import type { Monitor } from './monitor.ts';
 
 export interface ServiceOptions extends OpenOptions {
   /** Where the log goes. Without it nothing is logged. */
   output?: NodeJS.WritableStream;
+}
+
+function requireKeys(host: string, { callers }: Settings): void {
+  if (callers.size > 0 || isLoopback(host)) return;
+  throw new SourceError([
+    `cannot listen on ${host} with no keys: anyone could spend your provider keys; add "keys" to the configuration`,
+  ]);
 }
 
 /** A gateway in service, with all that outlives a version of its configuration. */
@@ -28,8 +42,21 @@ export class Service {
   readonly monitors: Monitor[];
   readonly endpoints: Endpoint[] = [...ENDPOINTS];
   private readonly opened: OpenGateway;
+  private readonly options: ServiceOptions;
+  private readonly watch: FileWatch;
+  private host = '127.0.0.1';
+  private reloads: Promise<readonly string[]> = Promise.resolve([]);
+  private isClosed = false;
 
-  private constructor(opened: OpenGateway, store: Store | undefined, monitors: Monitor[]) {
+  private constructor(
+    options: ServiceOptions,
+    watch: FileWatch,
+    opened: OpenGateway,
+    store: Store | undefined,
+    monitors: Monitor[],
+  ) {
+    this.options = options;
+    this.watch = watch;
     this.opened = opened;
     this.gateway = opened.gateway;
     this.config = opened.config;
@@ -41,6 +68,7 @@ export class Service {
 
   static async open(options: ServiceOptions): Promise<Service> {
     const { env = process.env, output, runtime: overrides } = options;
+    const watch = new FileWatch();
     const read = await readConfig(options);
     const { config } = read.parsed;
     const monitors: Monitor[] = [];
@@ -56,7 +84,8 @@ export class Service {
       await store?.close();
       throw error;
     });
-    const service = new Service(opened, store, monitors);
+    await watch.afterLoad(opened.files);
+    const service = new Service(options, watch, opened, store, monitors);
     const context = { config, env, service, output };
     try {
       monitors.push(...(await eventMonitors(context)));
@@ -69,7 +98,61 @@ export class Service {
     return service;
   }
 
+  /** Refuses an address that others can reach unless there are keys, now and at every reload. */
+  listenOn(host: string): void {
+    requireKeys(host, this.gateway.settings);
+    this.host = host;
+  }
+
+  /** Reloads whenever the configuration, or a file that it names, changes. */
+  watchFiles(): void {
+    void this.watch.poll(() => this.reload());
+  }
+
+  /** Reads the configuration again, after any reload under way. Gives its faults; with any, nothing changes. */
+  reload(): Promise<readonly string[]> {
+    this.reloads = this.reloads.then(() =>
+      this.isClosed
+        ? []
+        : this.load().then(
+            () => [],
+            (error) => this.refuse(error),
+          ),
+    );
+    return this.reloads;
+  }
+
+  private async load(): Promise<void> {
+    // The environment of a running process does not change.
+    if (this.options.config === undefined) return;
+    const { runtime } = this.gateway;
+    await this.watch.beforeLoad();
+    const { parsed } = await readConfig(this.options);
+    const settings = await loadSettings(parsed, runtime.core, this.options.env ?? process.env);
+    await this.watch.afterLoad(settings.files);
+    requireKeys(this.host, settings);
+    const { config, needRestart } = keepFixedSettings(this.config, parsed.config);
+    this.gateway = new Gateway(settings, runtime);
+    this.config = config;
+    for (const monitor of this.monitors) monitor.reconfigure?.(config);
+    runtime.emit({ type: 'reloaded', severity: 'info', message: 'the configuration was reloaded' });
+    if (needRestart.length === 0) return;
+    const message = `restart to apply the change to ${needRestart.join(', ')}`;
+    runtime.emit({ type: 'restart_needed', severity: 'warning', message, settings: needRestart });
+  }
+
+  private async refuse(error: unknown): Promise<readonly string[]> {
+    if (error instanceof LoadingError) await this.watch.afterLoad(error.files);
+    const faults = error instanceof SourceError ? error.lines : [String(error)];
+    const message = 'the configuration has faults, so the last good version stays in service';
+    this.gateway.runtime.emit({ type: 'reload_failed', severity: 'error', message, faults });
+    return faults;
+  }
+
   async close(): Promise<void> {
+    this.isClosed = true;
+    this.watch.stop();
+    await this.reloads;
     await this.opened.close();
     await this.store?.close();
     await Promise.all(this.monitors.map((monitor) => monitor.close?.()));
