@@ -109,7 +109,11 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
   const context = { core, ...surroundingsOf(base, Object.keys(config.routes)) };
   const routes = await loadRoutes(config, context, loading);
   const middlewares = await loadMiddlewares(config, context, loading);
-  const callers = buildCallers(config.keys, env, loading.faults);
+  const envelopes = await Promise.all(
+    config.keys.map((key, index) => key.envelope && at(['keys', index, 'envelope'], admitEnvelope(key.envelope))),
+  );
+  const routeNames = Object.keys(config.routes);
+  const callers = buildCallers(config.keys, { settings: base, routeNames, envelopes, env, faults: loading.faults });
   loading.throwFaults();
   return { ...base, routes, middlewares, callers, files: [...loading.files].map((file) => resolve(file)) };
 }

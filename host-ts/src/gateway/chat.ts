@@ -9,6 +9,8 @@ import { checkTypedFlow, flowReply, readFlowInput } from './flow-io.ts';
 import type { Gateway, Routed } from './gateway.ts';
 import { withInputAsText, withoutInputAsText } from './input-as-text.ts';
 import type { Job } from './job.ts';
+import { narrowsPolicy } from './models.ts';
+import { entrust, permitInline, permitName } from './permissions.ts';
 import { admitProgram, type Program, refuseOperatorsNodes } from './programs.ts';
 import { enterRoute, expandName } from './routes.ts';
 import type { Middleware } from './settings.ts';
@@ -32,6 +34,7 @@ type Answer = Promise<ChatReply | undefined>;
 /** Whatever the caller wrote is admitted first, since a middleware may itself call a model. */
 export async function admitChat(gateway: Gateway, input: ChatInput, job: Job): Promise<AdmittedChat> {
   const { request, model, flowIr, flowInput, policyIr } = input;
+  if (flowIr || policyIr) permitInline(job.caller, flowIr ? 'flow_ir' : 'policy_ir');
   if (flowIr && policyIr)
     throw invalidRequest('policy_ir', 'cannot be sent with flow_ir, whose nodes have their own policies');
   if (policyIr) await gateway.admitPolicy(policyIr, job);
@@ -45,6 +48,7 @@ export async function admitChat(gateway: Gateway, input: ChatInput, job: Job): P
 export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: ChunkSink | undefined): Answer {
   const { request, inline, flowInput, policyIr } = chat;
   const model = expandName(gateway, job, request, chat.model);
+  if (!inline && (!policyIr || narrowsPolicy(model))) permitName(job.caller, gateway.settings, 'chat', model);
   const middleware = gateway.middlewares.next(job, 'chat', inline ? undefined : model);
   if (middleware) return wrap(gateway, middleware, chat, job, sink);
 
@@ -77,6 +81,7 @@ function wrap(
 ): Answer {
   const { model, flowInput } = chat;
   job.passed = [...job.passed, middleware];
+  entrust(job);
   const passthrough: Serve = (request, child, childSink) =>
     serveChat(
       gateway,

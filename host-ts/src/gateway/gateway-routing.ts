@@ -16,7 +16,8 @@ import type { FlowCall } from './flow-call.ts';
 import { generationOf } from './flow-io.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
-import { chooseOffers } from './models.ts';
+import { findOffers } from './models.ts';
+import { handDown, permitName } from './permissions.ts';
 
 const emulatedPools = new WeakMap<OfferPool, OfferPool>();
 
@@ -68,7 +69,7 @@ export class GatewayRouting implements RoutingEffects {
     }
     // A target's defaults may come from the caller's own flow.
     if (request.params !== this.request.params) refuseModelChoosers(request.params);
-    const job = this.job.child(to.cancellation);
+    const job = handDown(this.job, this.job.child(to.cancellation), model === undefined || model === requestedModel);
     to.work = job;
     const sink = feedsOutput && this.flow.sink ? watched(this.flow.sink, to) : undefined;
     if (model !== undefined) {
@@ -84,9 +85,13 @@ export class GatewayRouting implements RoutingEffects {
   classify(node: ClassifyNode, to: Forwarding, request: DecisionRequest): Promise<Json> {
     const { gateway } = this;
     const model = to.model ?? '';
-    const job = this.job.child(to.cancellation);
+    const job = handDown(this.job, this.job.child(to.cancellation), model === this.flow.requestedModel);
     to.work = job;
-    if (hasDecisionOffers(gateway, model))
+    const isNative = findOffers(gateway.settings, 'decisions', model)?.pool.offers.some(
+      ({ target }) => !target.emulated,
+    );
+    permitName(job.caller, gateway.settings, isNative ? 'decisions' : 'chat', model);
+    if (isNative)
       return gateway.callOnce('decisions', { model }, job, undefined, (calls, site) => calls.decide(site, request));
     const params = new Map([
       ['max_tokens', toJson(node.max_tokens)],
@@ -113,15 +118,6 @@ function watched(sink: ChunkSink, forwarding: Forwarding): ChunkSink {
     },
     onDrain: (resume) => sink.onDrain(resume),
   };
-}
-
-function hasDecisionOffers({ settings }: Gateway, model: string): boolean {
-  try {
-    return chooseOffers(settings, 'decisions', model).pool.offers.some(({ target }) => !target.emulated);
-  } catch (error) {
-    if (error instanceof Failure) return false;
-    throw error;
-  }
 }
 
 function emulating(pool: OfferPool): OfferPool {

@@ -5,6 +5,7 @@ import type { Json } from '../json/json.ts';
 import type { Protocol } from '../providers/types.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
+import { entrust, permitName } from './permissions.ts';
 import type { Program } from './programs.ts';
 import { enterRoute, expandName } from './routes.ts';
 
@@ -34,13 +35,14 @@ export async function passGuards(gateway: Gateway, guarded: Guarded, job: Job): 
     await gateway.runFlow(
       { program, name, trusted: true, request, requestedModel, probedTargets },
       undefined,
-      job.addBeside(),
+      entrust(job.addBeside()),
     );
     return probedTargets[0] ?? '';
   };
 
   for (let { model } = guarded; ; ) {
     model &&= expandName(gateway, job, { messages: [], params }, model);
+    if (model) permitName(job.caller, gateway.settings, protocol, model);
     const middleware = gateway.middlewares.next(job, protocol, model);
     const route = protocol === 'embeddings' ? gateway.settings.routes.get(model ?? '') : undefined;
     if (middleware) {

@@ -6,6 +6,8 @@ import type { Catalog } from '../router/catalog.ts';
 import type { OfferPool } from '../router/offer.ts';
 import type { Settings } from './settings.ts';
 
+export const PROTOCOLS: readonly Protocol[] = ['chat', 'decisions', 'embeddings'];
+
 export interface Choice {
   policy: Policy;
   pool: OfferPool;
@@ -14,7 +16,12 @@ export interface Choice {
 }
 
 /** For any name but a route's. With a caller's policy, only `family:` and `pin:` narrow the offers. */
-export function chooseOffers(settings: Settings, protocol: Protocol, model: string, callersPolicy?: Policy): Choice {
+export function findOffers(
+  settings: Settings,
+  protocol: Protocol,
+  model: string,
+  callersPolicy?: Policy,
+): Choice | undefined {
   const { catalog, profiles } = settings;
   const [, prefix, name = model] = /^(profile|family|pin):(.*)$/s.exec(model) ?? [];
   const profile = prefix === 'profile' ? name : 'default';
@@ -29,7 +36,12 @@ export function chooseOffers(settings: Settings, protocol: Protocol, model: stri
     if (!pool && !catalog.isWholeName(name)) pool = pinned(catalog, 'findUnlisted', protocol, name);
     pool ??= catalog.findUnlisted(protocol, name);
   }
-  if (policy && pool) return { policy, pool, trusted: !callersPolicy };
+  return policy && pool && { policy, pool, trusted: !callersPolicy };
+}
+
+export function chooseOffers(settings: Settings, protocol: Protocol, model: string, callersPolicy?: Policy): Choice {
+  const choice = findOffers(settings, protocol, model, callersPolicy);
+  if (choice) return choice;
   const hint = didYouMean(model, modelNames(settings, protocol));
   throw new Failure('model_not_found', `no ${protocol} model is named ${quote(model)}${hint}`, { param: 'model' });
 }
@@ -43,6 +55,9 @@ function pinned(
   const slash = name.indexOf('/');
   return slash > 0 ? catalog[lookup](protocol, name.slice(slash + 1), name.slice(0, slash)) : undefined;
 }
+
+/** Beside a caller's policy, any other name is only a label. */
+export const narrowsPolicy = (model: string) => /^(family|pin):/.test(model);
 
 /** The names that callers may use, for one protocol or for all. */
 export function modelNames({ routes, profiles, catalog }: Settings, protocol?: Protocol): string[] {

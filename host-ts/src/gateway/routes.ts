@@ -3,6 +3,7 @@ import { Failure, quote } from '../errors.ts';
 import { userOf } from './facts.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
+import { entrust } from './permissions.ts';
 
 /** `~/name` stands for `<user_id>/name`. */
 export function expandName(gateway: Gateway, job: Job, request: ChatRequest, model: string): string {
@@ -14,10 +15,11 @@ export function expandName(gateway: Gateway, job: Job, request: ChatRequest, mod
   });
 }
 
-/** Names that are chosen at run time can close a cycle that loading could not see. */
+/** Names that are chosen at run time can close a cycle that loading could not see. Call `permitName` first. */
 export function enterRoute(job: Job, name: string): void {
   const routes = [...job.routes, name];
   if (job.routes.includes(name))
     throw new Failure('route_cycle', `a route reaches itself: ${routes.map(quote).join(' → ')}`);
   job.routes = routes;
+  entrust(job);
 }

@@ -1,7 +1,7 @@
 import type { Fields } from '../core/types.ts';
 import type { KeyLimits, Limits } from '../limits/schema.ts';
 import type { LoadedPlugin } from '../plugins/types.ts';
-import type { Policy, Predicate } from '../policy/types.ts';
+import type { Candidate, Policy, Predicate } from '../policy/types.ts';
 import type { Catalog } from '../router/catalog.ts';
 import type { Program } from './programs.ts';
 
@@ -14,7 +14,20 @@ export interface Caller {
   org_id?: string;
   token_id?: string;
   display_name?: string;
+  /** Binds every call: the key's own envelope, and its list of models. */
   envelope?: Predicate;
+  models?: ModelList;
+  /** False refuses the caller's own flows and policies. */
+  inline?: boolean;
+  admin?: boolean;
+}
+
+/** The models and routes that a key may call. */
+export interface ModelList {
+  names: ReadonlySet<string>;
+  covers(candidate: Candidate): boolean;
+  /** What still binds inside a listed route. */
+  ownEnvelope: Predicate | undefined;
 }
 
 export interface Route {

@@ -1,13 +1,22 @@
 import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { BlockList, isIP } from 'node:net';
 import { Failure } from '../errors.ts';
 import type { Caller, Settings } from '../gateway/settings.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])(:\d+)?$/i;
+const USUAL_LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
 
+/** For an address or a Host header. No name is resolved, since its owner decides what it resolves to. */
 export function isLoopback(host: string): boolean {
-  return host === '::1' || LOOPBACK.test(host);
+  if (USUAL_LOOPBACK.test(host)) return true;
+  const url = `http://${isIP(host) === 6 ? `[${host}]` : host}`;
+  if (!/^[\w.:[\]]+$/.test(host) || !URL.canParse(url)) return false;
+  const name = new URL(url).hostname.replace(/^\[|\]$/g, '');
+  return name === 'localhost.' || LOOPBACK.check(name, isIP(name) === 6 ? 'ipv6' : 'ipv4');
 }
 
 /** Wherever the vendors' SDKs put it. */
@@ -23,7 +32,8 @@ function keyIn(headers: IncomingHttpHeaders, query: string): string | undefined 
 export function identify(headers: IncomingHttpHeaders, query: string, { callers }: Settings): Caller {
   if (callers.size === 0) {
     const { host = 'localhost', origin } = headers;
-    if (isLoopback(host) && (origin === undefined || origin === `http://${host}`)) return {};
+    if (isLoopback(host) && (origin === undefined || origin.toLowerCase() === `http://${host.toLowerCase()}`))
+      return {};
     throw new Failure('blocked', 'this gateway has no keys, so it refuses requests with a foreign Host or Origin');
   }
   const key = keyIn(headers, query);
@@ -36,4 +46,7 @@ export function identify(headers: IncomingHttpHeaders, query: string, { callers 
   );
 }
 
-export function authorize(_endpoint: Endpoint, _caller: Caller, _settings: Settings): void {}
+export function authorize(endpoint: Endpoint, caller: Caller, { callers }: Settings): void {
+  if (endpoint.admin && callers.size > 0 && !caller.admin)
+    throw new Failure('blocked', 'this endpoint needs a key with "admin: true"');
+}

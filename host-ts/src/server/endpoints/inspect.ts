@@ -2,10 +2,12 @@
 import { z } from 'zod';
 import { faultsOfIssues, section } from '../../config/section.ts';
 import { invalidRequest } from '../../errors.ts';
+import { mayUse, permitInline } from '../../gateway/permissions.ts';
 import { admitted } from '../../gateway/programs.ts';
 import { rankingTrace } from '../../gateway/x-router.ts';
 import { Json } from '../../json/json.ts';
 import { write } from '../../json/write.ts';
+import { OfferPool } from '../../router/offer.ts';
 import type { Endpoint } from '../endpoint.ts';
 
 const MAX_OPTION_BYTES = 16 * 1024;
@@ -34,6 +36,7 @@ export const inspectEndpoints: Endpoint[] = [
     method: 'POST',
     path: '/x/flow/normalize',
     async handle({ gateway: { runtime, settings }, body, job }) {
+      permitInline(job.caller, 'flow_ir');
       const flow = admitted(
         await runtime.core.normalizeFlow(body.require('flow_ir').raw(), settings.fields, job.callerId),
       );
@@ -44,6 +47,7 @@ export const inspectEndpoints: Endpoint[] = [
     method: 'POST',
     path: '/x/policy/normalize',
     async handle({ gateway: { runtime, settings }, body, job }) {
+      permitInline(job.caller, 'policy_ir');
       const term = admitted(
         await runtime.core.admitTerm(body.require('policy_ir').raw(), settings.fields, undefined, job.callerId),
       );
@@ -54,6 +58,7 @@ export const inspectEndpoints: Endpoint[] = [
     method: 'POST',
     path: '/x/rank',
     async handle({ gateway, body, job }) {
+      permitInline(job.caller, 'policy_ir');
       const policy = await gateway.admitPolicy(body.require('policy_ir'), job);
       const given = Object.keys(rankOptions.shape).map((name) => {
         const value = body.take(name);
@@ -65,7 +70,9 @@ export const inspectEndpoints: Endpoint[] = [
       for (const { path, message } of faultsOfIssues(error?.issues ?? []))
         throw invalidRequest(path.slice(1), `is wrong: ${message}`);
       const { protocol, requirements, seed } = data as z.output<typeof rankOptions>;
-      const pool = gateway.settings.catalog.all(protocol);
+      const { settings } = gateway;
+      const { offers } = settings.catalog.all(protocol);
+      const pool = new OfferPool(offers.filter(({ candidate }) => mayUse(job.caller, settings, candidate)));
       const scope = gateway.scopeOf(job, seed);
       const ranking = gateway.router.rank({ policy, pool, requirements }, scope);
       return write({

@@ -1,5 +1,5 @@
 import { Failure, quote } from '../../errors.ts';
-import { modelNames } from '../../gateway/models.ts';
+import { namesFor } from '../../gateway/permissions.ts';
 import { write } from '../../json/write.ts';
 import type { Endpoint } from '../endpoint.ts';
 
@@ -9,13 +9,13 @@ export const modelEndpoints: Endpoint[] = [
   {
     method: 'GET',
     path: '/v1/models',
-    handle: ({ gateway }) => write({ object: 'list', data: modelNames(gateway.settings).map(describe) }),
+    handle: ({ gateway, job }) => write({ object: 'list', data: namesFor(job.caller, gateway.settings).map(describe) }),
   },
   {
     method: 'GET',
     path: /^\/v1\/models\/(.+)$/,
-    handle({ gateway, params: [id = ''] }) {
-      if (modelNames(gateway.settings).includes(id)) return write(describe(id));
+    handle({ gateway, job, params: [id = ''] }) {
+      if (namesFor(job.caller, gateway.settings).includes(id)) return write(describe(id));
       throw new Failure('model_not_found', `no model is named ${quote(id)}`, { param: 'model' });
     },
   },
