@@ -10,8 +10,7 @@ import type { Caller, Settings } from './settings.ts';
 const askers = new WeakMap<Job, Caller>();
 
 export function permitInline({ inline }: Caller, member: string): void {
-  if (inline === false)
-    throw new Failure('blocked', `this key may not send ${member}; name a model or a route`, { param: member });
+  if (inline === false) throw new Failure('blocked', `${member} may not be sent with this key`, { param: member });
 }
 
 /** Whether the key's list and envelope leave an offer, on a day when every offer is healthy. */
