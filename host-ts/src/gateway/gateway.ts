@@ -118,6 +118,8 @@ export class Gateway {
     const envelopes = this.middlewares.bars(job);
     if (job.caller.envelope) envelopes.push(job.caller.envelope);
     return {
+      gate: job.client.meter,
+      maxAttempts: this.settings.limits.attempts,
       envelopes,
       seed,
       selectorSeed: seed ?? 1 + Math.floor(this.runtime.random() * (2 ** 31 - 2)),

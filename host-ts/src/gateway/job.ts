@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { billOf, type NodeRun } from '../flow/node-run.ts';
 import type { FlowRun } from '../flow/scheduler.ts';
+import type { Meter } from '../limits/meter.ts';
 import { Bill } from '../router/cost.ts';
 import type { CallTrace } from '../router/trace.ts';
 import { Cancellation } from '../time/cancellation.ts';
@@ -13,6 +14,8 @@ export type Operation = 'chat' | 'embeddings' | 'decisions' | 'compact';
 export interface Client {
   readonly requestId: string;
   caller: Caller;
+  /** Absent where no limits apply, as in `flowir run`. */
+  meter?: Meter;
   protocol: string;
   operation: Operation;
   stream: boolean;
@@ -64,7 +67,7 @@ export class Job {
 
   /** Names the caller where work is shared out fairly. */
   get callerId(): string | undefined {
-    return this.caller.token_id ?? this.caller.user_id;
+    return this.caller.account;
   }
 
   /** What the caller asked for, inside all middlewares. */

@@ -1,6 +1,7 @@
 import type { ChatReply, ChunkSink } from '../chat/reply.ts';
 import { type ChatRequest, needsOf } from '../chat/request.ts';
 import type { Json } from '../json/json.ts';
+import { sizeOf } from '../limits/estimate.ts';
 import { completeChat, decide, embed, streamChat } from '../providers/call.ts';
 import type { Attempt, DecisionRequest, EmbeddingRequest } from '../providers/types.ts';
 import type { Embeddings } from '../providers/vectors.ts';
@@ -39,6 +40,7 @@ export class ModelCalls {
         trace,
         requirements: { needs: needsOf(request, withImage) },
         params: request.params,
+        contentBytes: Math.max(sizeOf(request.messages), sizeOf(request.native?.members.values() ?? [])),
         send: (attempt, params) => {
           const sent = params === request.params ? request : { ...request, params };
           return sink ? streamChat(attempt, sent, sink).then(() => undefined) : completeChat(attempt, sent);
@@ -49,15 +51,20 @@ export class ModelCalls {
   }
 
   decide(site: CallSite, request: DecisionRequest): Promise<Json> {
-    return this.withoutParameters(site, (attempt) => decide(attempt, request)).then((read) => read());
+    const bytes = request.state.size + request.questions.size;
+    return this.withoutParameters(site, bytes, (attempt) => decide(attempt, request)).then((read) => read());
   }
 
   embed(site: CallSite, request: EmbeddingRequest): Promise<Embeddings> {
-    return this.withoutParameters(site, (attempt) => embed(attempt, request));
+    return this.withoutParameters(site, request.input.size, (attempt) => embed(attempt, request));
   }
 
   /** Of a policy's transforms only the timeouts apply, since the rest are about generation. */
-  private withoutParameters<Result>(site: CallSite, send: (attempt: Attempt) => Promise<Result>): Promise<Result> {
-    return this.router.call({ ...site, requirements: {}, params: NO_PARAMS, send }, this.scope);
+  private withoutParameters<Result>(
+    site: CallSite,
+    contentBytes: number,
+    send: (attempt: Attempt) => Promise<Result>,
+  ): Promise<Result> {
+    return this.router.call({ ...site, requirements: {}, params: NO_PARAMS, contentBytes, send }, this.scope);
   }
 }

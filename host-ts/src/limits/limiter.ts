@@ -1,16 +1,21 @@
 import type { Job } from '../gateway/job.ts';
 import type { Settings } from '../gateway/settings.ts';
+import { LocalStore } from '../store/local.ts';
 import type { Soon, Store } from '../store/types.ts';
+import { systemClock } from '../time/clock.ts';
+import { Load, Meter } from './meter.ts';
 
 export class Limiter {
-  readonly store: Store | undefined;
+  readonly store: Store;
+  readonly load = new Load();
 
   constructor(store: Store | undefined) {
-    this.store = store;
+    this.store = store ?? new LocalStore({ clock: systemClock, wallClock: Date.now });
   }
 
   /** Admits a request before its body is read, or throws the Failure that refuses it. */
-  enter(_job: Job, _settings: Settings): Soon<{ leave(): void } | undefined> {
-    return undefined;
+  enter(job: Job, { limits }: Settings): Soon<Meter> {
+    job.client.meter = new Meter(this.store, this.load, limits, job.caller);
+    return job.client.meter.enter();
   }
 }

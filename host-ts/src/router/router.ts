@@ -3,6 +3,7 @@ import type { Json } from '../json/json.ts';
 import type { Candidate, Policy, PolicyContext, Predicate, Ranking, Requirements } from '../policy/types.ts';
 import type { Transport } from '../providers/transport.ts';
 import type { Attempt } from '../providers/types.ts';
+import type { Soon } from '../store/types.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
 import { type Breakers, isProviderFault } from './breakers.ts';
@@ -12,11 +13,23 @@ import { OFFER_ID, type Offer, type OfferPool } from './offer.ts';
 import { transformParameters } from './parameters.ts';
 import type { AttemptRecord, CallTrace } from './trace.ts';
 
-export const MAX_ATTEMPTS = 16;
 const MAX_REASONS_IN_MESSAGE = 20;
+
+export interface AttemptPass {
+  /** Without a record, nothing was sent. */
+  settle(record?: AttemptRecord): void;
+}
+
+export interface AttemptGate {
+  /** Lets one attempt go, or throws the Failure that ends the call. */
+  admit(offer: Offer, contentBytes: number, params: ReadonlyMap<string, Json>): Soon<AttemptPass>;
+}
 
 /** What the model calls of one request share. */
 export interface RequestScope {
+  gate: AttemptGate | undefined;
+  /** For each call. */
+  maxAttempts: number;
   /** What binds this request on top of the operator's envelope. */
   envelopes: readonly Predicate[];
   /** The request's `seed`, which is the only one that transforms see. */
@@ -37,6 +50,8 @@ export interface ModelCall<Result> extends Selection {
   /** Whether the operator wrote the policy. Only then may it change shared health. */
   trusted: boolean;
   params: ReadonlyMap<string, Json>;
+  /** The size of what is sent besides `params`. */
+  contentBytes: number;
   cancellation: Cancellation;
   trace: CallTrace;
   send(attempt: Attempt, params: ReadonlyMap<string, Json>): Promise<Result>;
@@ -93,7 +108,7 @@ export class Router {
         if (call.trusted && action.open_breaker_ms && isProviderFault(failure))
           breakers.open(offer.id, action.open_breaker_ms);
         const { verb, delayMs } = nextStep(action, failure, retries, cancellation.deadline - clock.now());
-        last.action = outcome.committed || trace.attempts.length === MAX_ATTEMPTS ? 'abort' : verb;
+        last.action = outcome.committed || trace.attempts.length >= scope.maxAttempts ? 'abort' : verb;
 
         if (last.action === 'abort') throw attributed(failure, offer);
         if (verb === 'disable_provider') scope.disabled[offer.candidate.provider_id] = true;
@@ -112,6 +127,13 @@ export class Router {
     const { clock, transport, breakers } = this.options;
     const context = this.contextOf(call.requirements, scope, scope.seed);
     const parameters = transformParameters(call.policy.transform, call.params, offer.candidate, context);
+    const admitted = scope.gate?.admit(offer, call.contentBytes, parameters.params);
+    const pass = admitted instanceof Promise ? await admitted : admitted;
+    const { reason } = call.cancellation;
+    if (reason) {
+      pass?.settle();
+      throw reason;
+    }
     const cancellation = this.limitAttempt(call, offer, parameters.timeoutMs);
     const attempt: Attempt = {
       target: offer.target,
@@ -141,6 +163,7 @@ export class Router {
       record.latencyMs = clock.now() - record.startedAt;
       record.usage = attempt.usage;
       record.cost = attemptCost(attempt.billable, attempt.usage, offer.pricing);
+      pass?.settle(record);
       call.trace.attempts.push(record);
       call.trace.bill.add(record.cost, record.usage);
     }

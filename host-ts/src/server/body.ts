@@ -1,26 +1,38 @@
 import type { IncomingMessage } from 'node:http';
 import { Failure, invalidRequest, quote } from '../errors.ts';
 import { Json, type JsonType } from '../json/json.ts';
+import type { Meter } from '../limits/meter.ts';
 
-// As deep as 1 MiB can nest, so that a flow, policy or input that is too deep is refused by its reader, which names it.
-const MAX_BODY_NESTING = 512 * 1024;
-
-export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer> {
+export function readBytes(request: IncomingMessage, limit: number, meter: Meter): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const tooLarge = () => new Failure('request_too_large', `the request body is larger than ${limit} bytes`);
-    if (Number(request.headers['content-length']) > limit) throw tooLarge();
+    const parts: Buffer[] = [];
+    let size = 0;
+    const refusalOf = (bytes: number) =>
+      size + bytes > limit
+        ? new Failure('request_too_large', `the request body is larger than ${limit} bytes (limits.body_bytes)`)
+        : meter.refusalOfBytes(bytes);
+    const clientLeft = () => new Failure('cancelled', 'the client left');
+    // It may have left while a shared store was being asked, and then no event is to come.
+    if (request.destroyed) throw clientLeft();
+    const early = refusalOf(Number(request.headers['content-length'] ?? 0));
+    if (early) throw early;
     if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
       throw new Failure('invalid_request', 'the request body must not be compressed');
     }
-    const parts: Buffer[] = [];
-    let size = 0;
-    request.on('data', (part: Buffer) => {
+    // Bytes count as they come, so that announcing a large body takes no room from others.
+    request.on('data', function collect(part: Buffer) {
+      const refusal = refusalOf(part.length);
+      if (refusal) {
+        request.off('data', collect);
+        parts.length = 0;
+        return reject(refusal);
+      }
       size += part.length;
-      if (size <= limit) parts.push(part);
-      else if (size - part.length <= limit) reject(tooLarge());
+      meter.holdBytes(part.length);
+      parts.push(part);
     });
-    request.on('end', () => resolve(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)));
-    request.on('error', () => reject(new Failure('cancelled', 'the client left')));
+    request.on('end', () => resolve(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts.splice(0))));
+    request.on('error', () => reject(clientLeft()));
   });
 }
 
@@ -28,10 +40,10 @@ export function readBytes(request: IncomingMessage, limit: number): Promise<Buff
 export class Body {
   readonly members: Map<string, Json>;
 
-  constructor(bytes: Buffer) {
+  constructor(bytes: Buffer, nesting?: number) {
     // `curl -d @file` sends the byte-order mark that some editors save.
     const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
-    const json = Json.parse(text, MAX_BODY_NESTING);
+    const json = Json.parse(text, nesting);
     if (json.type !== 'object') throw new Failure('invalid_request', 'the request body must be a JSON object');
     this.members = json.members((key) => {
       throw new Failure('invalid_request', `the member ${quote(key)} appears twice`, { param: key.slice(0, 100) });

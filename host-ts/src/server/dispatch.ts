@@ -6,6 +6,8 @@ import { Job } from '../gateway/job.ts';
 import { xRouter } from '../gateway/x-router.ts';
 import { JsonError } from '../json/error.ts';
 import { write } from '../json/write.ts';
+import type { Meter } from '../limits/meter.ts';
+import { isSpendRefusal } from '../limits/refusal.ts';
 import type { Service } from '../service/service.ts';
 import { authorize, identify } from './access.ts';
 import { Body, readBytes } from './body.ts';
@@ -24,7 +26,7 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
   job.client.headers = headers;
   let endpoint: Endpoint | undefined;
   let call: HttpCall | undefined;
-  let place: { leave(): void } | undefined;
+  let meter: Meter | undefined;
   let failure: Failure | undefined;
   response.setHeader('x-request-id', job.client.requestId);
   response.on('close', () => {
@@ -37,10 +39,11 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
     endpoint = findEndpoint(service.endpoints, method === 'HEAD' ? 'GET' : method, path);
     if (!endpoint.open) job.client.caller = identify(headers, query, settings);
     authorize(endpoint, job.caller, settings);
-    if (endpoint.method === 'POST') place = await service.limiter.enter(job, settings);
+    if (endpoint.method !== 'GET') meter = await service.limiter.enter(job, settings);
     const params =
       typeof endpoint.path === 'string' ? [] : (endpoint.path.exec(path) ?? []).slice(1).map(decodeURIComponent);
-    const body = new Body(endpoint.method === 'GET' ? NO_BODY : await readBytes(request, settings.limits.body_bytes));
+    const { body_bytes, nesting } = settings.limits;
+    const body = new Body(meter ? await readBytes(request, body_bytes, meter) : NO_BODY, nesting);
     call = { service, gateway, job, headers, params, query, body, response };
     const answer = await endpoint.handle(call);
     if (answer) sendJson(response, 200, answer, {});
@@ -57,8 +60,9 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
       );
     } else if (stream) stream.end(stream.encoder.error(failure, xRouter(job)));
     else response.destroy();
+  } finally {
+    meter?.leave();
   }
-  place?.leave();
   const status = failure?.status ?? response.statusCode;
   const finished = { job, endpoint, status, failure, startedAt, finishedAt: runtime.clock.now() };
   for (const monitor of service.monitors) monitor.onRequest?.(finished);
@@ -87,10 +91,12 @@ function failureOf(error: unknown, { runtime }: Gateway, job: Job): Failure {
   return new Failure('internal', 'the gateway met a fault of its own; its log has the details');
 }
 
-function retryHeaders({ status, details }: Failure, job: Job): OutgoingHttpHeaders {
+function retryHeaders(failure: Failure, job: Job): OutgoingHttpHeaders {
+  const { status, details } = failure;
   const headers: OutgoingHttpHeaders = {};
   const waitMs = details.retryAfterMs ?? (status === 429 ? 1000 : undefined);
   if (waitMs !== undefined) headers['retry-after'] = String(Math.ceil(waitMs / 1000));
+  if (isSpendRefusal(failure)) headers['x-should-retry'] = 'false';
   // An SDK that sent the flow again would pay for its finished nodes again.
   const { flow, bill } = job.innermost;
   if (flow && (bill.usage || (bill.charged && !flow.program.onlyForwards))) headers['x-should-retry'] = 'false';

@@ -2,11 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { access, constants, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { SourceError } from '../config/source-error.ts';
 import { LocalStore } from './local.ts';
 import type { StoreContext } from './open.ts';
 import type { Store } from './types.ts';
 
-export const SYNC_MS = 1000;
+const SYNC_MS = 1000;
 /** Past the longest month, a file has nothing that counts any more. */
 const KEEP_MS = 62 * 86_400_000;
 const LEDGER_NAME = /^spend-.*\.json$/;
@@ -149,7 +150,7 @@ const faultMessage = (directory: string, { message }: Error) => `spend cannot be
 export async function openEmbeddedStore(directory: string, context: Context): Promise<Store> {
   const store = new EmbeddedStore(directory, context);
   await store.open().catch((error) => {
-    throw new Error(`${faultMessage(directory, error)} ("store" in the configuration names another place)`);
+    throw new SourceError([`store: ${faultMessage(directory, error)}`]);
   });
   return store;
 }

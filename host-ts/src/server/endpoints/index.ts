@@ -1,4 +1,5 @@
 import { write } from '../../json/write.ts';
+import { spendEndpoint } from '../../limits/spend-endpoint.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { openAiChat } from '../protocols/openai/chat.ts';
 import { anthropicEndpoints } from './anthropic.ts';
@@ -21,5 +22,6 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...compactEndpoints,
   ...modelEndpoints,
   ...inspectEndpoints,
+  spendEndpoint,
   { method: 'GET', path: '/healthz', open: true, handle: () => write({ status: 'ok' }) },
 ];
