@@ -14,8 +14,8 @@ const as = (key) => ({ headers: { authorization: `Bearer ${key}-secret-key` } })
 /** The key `ann` has the given limits and `bob` has none. An ordinary answer costs $0.002. */
 async function setUp(limits, { answer = () => completion('Hi'), runtime = {}, ...rest } = {}) {
   const [main, spare] = [await mockProvider(answer), await mockProvider(answer)];
-  const keys = [{ key_env: 'ANN', limits }, { key_env: 'BOB' }];
-  const env = { ANN: 'ann-secret-key', BOB: 'bob-secret-key' };
+  const keys = [{ key_env: 'ANN', limits }, { key_env: 'BOB' }, { key_env: 'OPS', admin: true }];
+  const env = { ANN: 'ann-secret-key', BOB: 'bob-secret-key', OPS: 'ops-secret-key' };
   const started = await startGateway(configOf({ main, spare }, { keys, ...rest }), { env, runtime });
   started.service.limiter = new Limiter(new LocalStore(started.gateway.runtime));
   const spend = async (key = 'ann') => (await fetch(`${started.url}/x/spend`, as(key))).json();
@@ -160,3 +160,25 @@ test("one key's ever-new large flows do not hold up another key's", async () => 
   await Promise.all([...flood, admit('bob', 0)]);
   expect(finished.indexOf('bob')).toBeLessThan(15);
 }, 30_000);
+
+test("an admin sees every key's spend", async () => {
+  const { ask, spend } = await setUp({ spend_per_day: 1 });
+  await ask();
+  expect((await spend('ops')).accounts).toEqual([
+    { account: 'ANN', day: 0.002, month: 0.002, limits: { spend_per_day: 1 } },
+    { account: 'BOB', day: 0, month: 0, limits: {} },
+    { account: 'OPS', day: 0, month: 0, limits: {} },
+  ]);
+});
+
+test("a denied hold is not asked for again at a node's next target, and opens no breaker", async () => {
+  const targets = [{ model: 'main/small' }, { model: 'spare/small' }];
+  const routes = { either: flow({ call: { kind: 'model', inputs: ['in'], targets } }) };
+  const { ask, service, main, spare } = await setUp({ spend_per_day: 0 }, { routes });
+  const body = { model: 'either', messages: HELLO };
+  const hold = vi.spyOn(service.limiter.store, 'hold');
+  for (let i = 0; i < 4; i++) expectRefusal(await ask('ann', body), 'spend_per_day');
+  expect(hold).toHaveBeenCalledTimes(4);
+  expect((await ask('bob', body)).status).toBe(200);
+  expect([main.calls.length, spare.calls.length]).toEqual([1, 0]);
+});
