@@ -3,40 +3,59 @@ import { hasRole, isInstruction } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
 import { argumentsOf, cannotCarry } from '../carry.ts';
 import { cacheControlOn, contentBlocks } from './blocks.ts';
+import { type Origin, type OwnConversation, originAt, ownBlocks } from './own-turns.ts';
 import { isThought, thinkingBlocks } from './thinking-blocks.ts';
 import { ToolIds } from './tool-ids.ts';
 import { API, type Block, type Members, type Turn } from './wire.ts';
 
-export function convertMessages(messages: readonly Json[]): { system: Members<TextBlockParam>[]; turns: Turn[] } {
+/** With `own`, the messages that an Anthropic client sent and nothing has changed keep their blocks. */
+export function convertMessages(
+  messages: readonly Json[],
+  own?: OwnConversation,
+): { system: Members<TextBlockParam>[]; turns: Turn[] } {
   const system: Members<TextBlockParam>[] = [];
   const turns: Turn[] = [];
   const ids = new ToolIds();
   let lastRole: Turn['role'] | undefined;
-  for (const [index, message] of messages.entries()) {
+  for (let index = 0; index < messages.length; index++) {
+    const message = messages[index] as Json;
     const place = `messages/${index}`;
+    const origin = originAt(own, messages, index);
+    if (origin) index += origin.messages.length - 1;
+    if (origin?.turn && isInstruction(message)) {
+      turns.push({ ...Object.fromEntries(origin.turn.members()), role: 'system', content: ownBlocks(origin, ids) });
+      continue;
+    }
     if (isInstruction(message)) {
-      for (const block of withCacheControl(contentBlocks(message, place), message)) {
+      for (const block of origin ? ownBlocks(origin, ids) : withCacheControl(contentBlocks(message, place), message)) {
         if (block.type !== 'text') throw cannotCarry(API, place, `${place}, an instruction that is not text`);
         system.push(block);
       }
       continue;
     }
-    const { role, content } = convertMessage(message, place, ids);
+    const { role, content } = origin ? ownTurn(message, origin, ids) : convertMessage(message, place, ids);
     lastRole = role;
     const previous = turns.at(-1);
     if (previous?.role === role) for (const block of content) previous.content.push(block);
     else if (content.length > 0) turns.push({ role, content });
   }
   // With an empty question left out, the model would go on with its previous answer.
-  if (turns.length === 0 || (lastRole === 'user' && turns.at(-1)?.role !== 'user')) {
+  if (turns.length === 0 || (lastRole === 'user' && turns.findLast(({ role }) => role !== 'system')?.role !== 'user')) {
     throw cannotCarry(API, 'messages', 'a conversation whose last user message is empty or missing');
   }
-  for (const { content } of turns) content.sort((a, b) => Number(leads(b)) - Number(leads(a)));
+  // A client's own answers may think between their steps, in an order that must stay.
+  for (const { role, content } of turns) {
+    if (!own || role === 'user') content.sort((a, b) => Number(leads(b)) - Number(leads(a)));
+  }
   return { system, turns };
 }
 
 /** The API wants these at the start of their turn. */
 const leads = (block: Block) => block.type === 'tool_result' || isThought(block);
+
+function ownTurn(message: Json, origin: Origin, ids: ToolIds): Turn {
+  return { role: hasRole(message, 'assistant') ? 'assistant' : 'user', content: ownBlocks(origin, ids) };
+}
 
 function convertMessage(message: Json, place: string, ids: ToolIds): Turn {
   const role = hasRole(message, 'assistant') ? 'assistant' : 'user';

@@ -1,5 +1,5 @@
 /** How an answer ended and what it used, for whole replies and streams alike. */
-import type { StopReason, Usage } from '@anthropic-ai/sdk/resources/messages';
+import type { MessageDeltaUsage, StopReason, Usage } from '@anthropic-ai/sdk/resources/messages';
 import type { WireUsage } from '../../chat/usage.ts';
 import { badResponse } from '../failures.ts';
 
@@ -37,5 +37,26 @@ export function convertUsage(usage: Partial<Usage> | undefined): WireUsage | und
     total_tokens: input + usage.output_tokens,
     prompt_tokens_details: read || written ? details : undefined,
     completion_tokens_details: thinking ? { reasoning_tokens: thinking } : undefined,
+    server_tool_use: serverToolUse(usage),
   };
+}
+
+/** Steps such as a compaction are billed beside the counted tokens, as the provider's own tools are. */
+function serverToolUse(
+  usage: Partial<Usage> & { iterations?: { type: string }[] | null },
+): WireUsage['server_tool_use'] {
+  const other_steps = usage.iterations?.filter(({ type }) => type !== 'message').length;
+  if (other_steps) return { ...usage.server_tool_use, other_steps };
+  return usage.server_tool_use ? { ...usage.server_tool_use } : undefined;
+}
+
+/** Only a tier that has other prices than the listed ones. */
+export function specialTier(usage: Partial<Usage> | undefined): string | undefined {
+  const tier = usage?.speed === 'fast' ? 'fast' : usage?.service_tier;
+  return tier && tier !== 'standard' ? tier : undefined;
+}
+
+/** A stream's counts are totals so far, and null for those that have not changed. */
+export function withTotals(usage: Partial<Usage>, totals: MessageDeltaUsage | undefined): Partial<Usage> {
+  return { ...usage, ...Object.fromEntries(Object.entries(totals ?? {}).filter(([, count]) => count !== null)) };
 }

@@ -29,7 +29,7 @@ export interface Sampling {
 type Parameters = Members<Omit<MessageCreateParamsBase, 'model' | 'messages'> & Sampling>;
 type Reasoning = { thinking?: Parameters['thinking']; effort?: OutputConfig['effort'] };
 
-const MIN_BUDGET = 1024;
+export const MIN_BUDGET = 1024;
 const EFFORTS = new Map<string | undefined, { effort: OutputConfig['effort']; budget: number }>([
   ['minimal', { effort: 'low', budget: MIN_BUDGET }],
   ['low', { effort: 'low', budget: 2048 }],
@@ -81,7 +81,10 @@ function reasoning(asked: Json | undefined, { model }: Target, limit: number): R
   if (limit <= MIN_BUDGET) {
     throw cannotCarry(API, 'reasoning_effort', `reasoning_effort with a token limit of ${MIN_BUDGET} or less`);
   }
-  // Thinking counts towards the limit, so a quarter is kept for the answer.
-  const budget_tokens = Math.max(MIN_BUDGET, Math.min(known.budget, Math.floor(limit * 0.75)));
-  return { thinking: { type: 'enabled', budget_tokens } };
+  return { thinking: { type: 'enabled', budget_tokens: Math.min(known.budget, budgetWithin(limit)) } };
+}
+
+/** Thinking counts towards the limit, so a quarter is kept for the answer. */
+export function budgetWithin(limit: number): number {
+  return Math.max(MIN_BUDGET, Math.floor(limit * 0.75));
 }

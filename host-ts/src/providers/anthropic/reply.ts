@@ -4,7 +4,7 @@ import type { ChatRequest } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
 import { badResponse } from '../failures.ts';
 import { wantsAnyJson } from './format.ts';
-import { convertUsage, finishReasonOf } from './outcome.ts';
+import { convertUsage, finishReasonOf, specialTier } from './outcome.ts';
 import { isThought, rememberThoughts } from './thinking-blocks.ts';
 import { Unfencer } from './unfence.ts';
 
@@ -40,5 +40,5 @@ export function reply(body: Json, request: ChatRequest): ChatReply {
     tool_calls: hasCalls ? calls : undefined,
   };
   const choices = [{ index: 0, message, finish_reason: finishReasonOf(stop_reason, hasCalls) }];
-  return replyOf({ ...completionHead(model), choices, usage: convertUsage(usage) });
+  return replyOf({ ...completionHead(model), choices, usage: convertUsage(usage), service_tier: specialTier(usage) });
 }

@@ -12,7 +12,7 @@ import { Json } from '../../json/json.ts';
 import { badResponse, failureOfError } from '../failures.ts';
 import type { StreamDecoder } from '../types.ts';
 import { wantsAnyJson } from './format.ts';
-import { convertUsage, finishReasonOf } from './outcome.ts';
+import { convertUsage, finishReasonOf, specialTier, withTotals } from './outcome.ts';
 import { isThought, rememberThoughts, type Thought } from './thinking-blocks.ts';
 import { Unfencer } from './unfence.ts';
 
@@ -89,8 +89,7 @@ class Decoder implements StreamDecoder {
   }
 
   private finish({ delta, usage }: RawMessageDeltaEvent): Chunk[] {
-    // The counts are totals so far, and null for those that have not changed.
-    Object.assign(this.usage, Object.fromEntries(Object.entries(usage ?? {}).filter(([, count]) => count !== null)));
+    this.usage = withTotals(this.usage, usage);
     const totals = chunkOf({ choices: [], usage: convertUsage(this.usage) });
     if (this.finished || !delta.stop_reason) return [totals];
     const finish_reason = finishReasonOf(delta.stop_reason, this.calls.size > 0);
@@ -98,11 +97,12 @@ class Decoder implements StreamDecoder {
     const content = this.unfencer?.end();
     const thoughts = [...this.thoughts.values()];
     rememberThoughts([...this.calls.values()][0]?.id, thoughts);
+    const last = chunkLike(this.head, [{ index: 0, delta: {}, finish_reason }]).completion;
     return [
       ...(content ? this.chunks({ content }) : []),
       // Once and whole, since some clients replace a member that they do not know and others append to it.
       ...(thoughts.length > 0 ? this.chunks({ thinking_blocks: thoughts }) : []),
-      ...this.chunks({}, finish_reason),
+      chunkOf({ ...last, service_tier: specialTier(this.usage) }),
       totals,
     ];
   }
@@ -118,8 +118,8 @@ class Decoder implements StreamDecoder {
     return this.chunks({ tool_calls: [{ index: call.index, function: { arguments: piece } }] });
   }
 
-  private chunks(delta: Message, finish_reason: string | null = null): Chunk[] {
-    return [chunkLike(this.head, [{ index: 0, delta, finish_reason }])];
+  private chunks(delta: Message): Chunk[] {
+    return [chunkLike(this.head, [{ index: 0, delta, finish_reason: null }])];
   }
 }
 

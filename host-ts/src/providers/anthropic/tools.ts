@@ -19,8 +19,7 @@ export function convertTools(request: ChatRequest): { tools?: Members<Tool>[]; t
   const allowed = choice?.get('allowed_tools');
   const names = allowed && new Set<unknown>(allowed.get('tools')?.items().map(nameOf));
   const tools = (given?.items() ?? []).map(convertTool).filter(({ name }) => names?.has(name) ?? true);
-  const isSerial = param(request, 'parallel_tool_calls')?.boolean() === false;
-  const tool_choice = convertChoice(allowed?.get('mode') ?? choice, isSerial);
+  const tool_choice = toolChoice(request);
   if (tools.length > 0) return { tools, tool_choice };
   if (tool_choice?.type === 'any' || tool_choice?.type === 'tool') {
     throw cannotCarry(API, 'tool_choice', 'a tool_choice that forces a call without tools');
@@ -48,7 +47,10 @@ function inputSchema(schema: Json | undefined): Json {
   return toJson(schema.members().set('type', toJson('object')));
 }
 
-function convertChoice(choice: Json | undefined, isSerial: boolean): Members<ToolChoice> | undefined {
+export function toolChoice(request: ChatRequest): Members<ToolChoice> | undefined {
+  const given = param(request, 'tool_choice');
+  const choice = given?.get('allowed_tools')?.get('mode') ?? given;
+  const isSerial = param(request, 'parallel_tool_calls')?.boolean() === false;
   if (!choice && !isSerial) return undefined;
   const disable_parallel_tool_use = isSerial || undefined;
   if (!choice || choice.is('auto')) return { type: 'auto', disable_parallel_tool_use };

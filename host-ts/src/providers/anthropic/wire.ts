@@ -2,6 +2,8 @@ import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import type { Json } from '../../json/json.ts';
 
 export const API = 'Anthropic';
+// The SDK's 1.x types are for version 2026-10-21, which has no `temperature`. This one has it, and all else we send.
+export const VERSION = '2023-06-01';
 
 /** One of the SDK's types as we write it: any value may be a span, except the `type` that tells blocks apart. */
 export type Members<T> = T extends string
@@ -12,4 +14,4 @@ export type Members<T> = T extends string
 
 export type Block = Members<ContentBlockParam>;
 
-export type Turn = { role: 'user'; content: Block[] } | { role: 'assistant'; content: Block[] };
+export type Turn = { role: 'user' | 'assistant' | 'system'; content: Block[] };

@@ -1,0 +1,103 @@
+/** `system` and `messages` as internal messages, each of which remembers the blocks that it was made from. */
+import type { Loss } from '../../../chat/native.ts';
+import type { Json } from '../../../json/json.ts';
+import { toJson } from '../../../json/write.ts';
+import { type Origin, type OwnConversation, UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
+import { blocksOf, Content } from './content.ts';
+import { lossAt, type Shape, shapesOf } from './fields.ts';
+
+export class Conversation implements OwnConversation {
+  readonly messages: Json[] = [];
+  readonly losses: Loss[] = [];
+  readonly origins = new Map<Json, Origin>();
+  hasForeignTurns = false;
+
+  constructor(system: Json | undefined, turns: Json | undefined) {
+    const instructions = blocksOf(system, 'system');
+    if (instructions.length > 0) this.addPlain('system', instructions, undefined);
+    const all = shapesOf(turns, 'messages');
+    for (const turn of all) {
+      const role = turn.requireString('role');
+      const blocks = blocksOf(turn.require('content'), `${turn.place}/content`);
+      if (role === 'assistant') this.addAssistant(blocks, turn);
+      else if (role === 'user') this.addUser(blocks, turn);
+      else if (role === 'system') this.addPlain(role, blocks, turn);
+      else throw turn.fault('role', 'must be user, assistant or system');
+      for (const place of turn.beyond('role', 'content')) this.losses.push(lossAt(place, this.messages.at(-1)));
+    }
+    const last = all.at(-1);
+    if (last?.string('role') === 'assistant') {
+      this.losses.push(lossAt(last.place, this.messages.at(-1), `${last.place}, an answer to be continued`));
+    }
+  }
+
+  private add(values: object[], [lost]: string[], blocks: Shape[], turn: Shape | undefined): void {
+    const messages = values.map(toJson);
+    for (const message of messages) {
+      this.messages.push(message);
+      if (lost) this.losses.push(lossAt(lost, message));
+    }
+    this.origins.set(messages[0] as Json, { messages, blocks: blocks.map(({ source }) => source), turn: turn?.source });
+  }
+
+  private addPlain(role: string, blocks: Shape[], turn: Shape | undefined): void {
+    const content = new Content();
+    for (const block of blocks) content.add(block);
+    this.add([{ role, content: content.value(role === 'system' ? '\n\n' : undefined) }], content.lost, blocks, turn);
+  }
+
+  private addUser(blocks: Shape[], turn: Shape): void {
+    const isResult = (block: Shape) => block.string('type') === 'tool_result';
+    const results = blocks.filter(isResult);
+    const rest = blocks.filter((block) => !isResult(block));
+    if (results.length > 0) this.addResults(results, turn);
+    if (rest.length > 0 || results.length === 0) this.addPlain('user', rest, turn);
+  }
+
+  /** A tool message holds only text, so media follow in a user message. */
+  private addResults(results: Shape[], turn: Shape): void {
+    const attached = new Content();
+    const messages: object[] = results.map((result) => {
+      const tool_call_id = result.requireString('tool_use_id');
+      const content = new Content();
+      if (result.get('is_error', 'boolean')?.boolean()) content.addText('The tool failed.');
+      for (const block of blocksOf(result.get('content'), `${result.place}/content`)) content.add(block);
+      const { media, texts, lost } = content;
+      attached.lost.push(...lost.slice(0, 1), ...result.beyond('tool_use_id', 'content', 'is_error'));
+      if (media.length > 0) attached.addText(`Attached to the result of the tool call ${tool_call_id}:`);
+      for (const part of media) attached.parts.push(part);
+      return { role: 'tool', tool_call_id, content: texts.map((text) => text.string()).join('\n') };
+    });
+    if (attached.parts.length > 0) messages.push({ role: 'user', content: attached.parts });
+    this.add(messages, attached.lost, results, turn);
+  }
+
+  private addAssistant(blocks: Shape[], turn: Shape): void {
+    const content = new Content();
+    const calls: object[] = [];
+    const signed: Json[] = [];
+    let reasoning = '';
+    for (const block of blocks) {
+      const type = block.string('type');
+      if (type === 'tool_use') {
+        const id = block.requireString('id');
+        const called = { name: block.require('name', 'string'), arguments: block.require('input', 'object').text() };
+        calls.push({ id, type: 'function', function: called });
+        content.lost.push(...block.beyond('id', 'name', 'input', 'caller'));
+        this.hasForeignTurns ||= !id.startsWith('toolu_');
+      } else if (type === 'thinking' || type === 'redacted_thinking') {
+        reasoning += block.string('thinking') ?? '';
+        if (block.string('signature') === UNSIGNED) this.hasForeignTurns = true;
+        else signed.push(block.source);
+      } else content.add(block);
+    }
+    const message = {
+      role: 'assistant',
+      content: content.parts.length === 0 && calls.length > 0 ? null : content.value(''),
+      reasoning_content: reasoning || undefined,
+      thinking_blocks: signed.length > 0 ? signed : undefined,
+      tool_calls: calls.length > 0 ? calls : undefined,
+    };
+    this.add([message], content.lost, blocks, turn);
+  }
+}
