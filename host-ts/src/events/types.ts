@@ -7,3 +7,24 @@ export interface EventRecord {
   request_id?: string;
   [attribute: string]: unknown;
 }
+
+/** The members of an event that a filter reads. */
+export interface Facets {
+  time: string;
+  type: string;
+  severity: Severity;
+  request_id?: unknown;
+  account?: unknown;
+  user_id?: unknown;
+  token_id?: unknown;
+  route?: unknown;
+  status?: unknown;
+  error?: unknown;
+}
+
+/** An event as it is kept: bounded in size, and sharing no memory with a request. */
+export interface Entry {
+  facets: Facets;
+  /** JSON with no line break. */
+  line: string;
+}

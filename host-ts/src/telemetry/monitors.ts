@@ -1,5 +1,26 @@
+import type { Endpoint } from '../server/endpoint.ts';
 import type { Monitor, MonitorContext } from '../service/monitor.ts';
+import { Tally } from './tally.ts';
+import { Tracing } from './tracing.ts';
 
-export async function telemetryMonitors(_context: MonitorContext): Promise<Monitor[]> {
-  return [];
+function metrics({ service }: MonitorContext): Monitor {
+  const tally = new Tally();
+  const endpoint: Endpoint = {
+    method: 'GET',
+    path: '/metrics',
+    admin: true,
+    async handle({ response }) {
+      const { scrape } = await import('./prometheus.ts');
+      const { type, text } = await scrape(tally, service);
+      response.writeHead(200, { 'content-type': type }).end(text);
+      return undefined;
+    },
+  };
+  return { endpoints: [endpoint], onRequest: (request) => tally.add(request, service.gateway.settings.catalog) };
+}
+
+export async function telemetryMonitors(context: MonitorContext): Promise<Monitor[]> {
+  const tracing = new Tracing(context);
+  await tracing.ready;
+  return [metrics(context), tracing];
 }

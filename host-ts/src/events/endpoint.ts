@@ -1,0 +1,37 @@
+import { parse } from 'node:querystring';
+import { z } from 'zod';
+import { faultsOfIssues, section } from '../config/section.ts';
+import type { Fault } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import type { Endpoint } from '../server/endpoint.ts';
+import { filterSchema } from './filter.ts';
+import type { History } from './history.ts';
+
+const querySchema = section({
+  ...filterSchema.shape,
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  cursor: z.string().regex(/^\d+$/, 'must be the next_cursor of an earlier page').transform(Number).optional(),
+});
+
+function readQuery(query: string) {
+  // `key` is one way to send the caller's key.
+  const { key: _, ...given } = parse(query);
+  const { data, error } = querySchema.safeParse(given);
+  if (data) return data;
+  const { path, message } = faultsOfIssues(error.issues)[0] as Fault;
+  const param = path.split('/')[1];
+  throw new Failure('invalid_request', `the query parameter ${param}: ${message}`, { param });
+}
+
+export function eventsEndpoint(history: History): Endpoint {
+  return {
+    method: 'GET',
+    path: '/x/events',
+    admin: true,
+    handle({ query }) {
+      const { limit, cursor, ...filter } = readQuery(query);
+      const { lines, next } = history.find(filter, limit, cursor);
+      return Buffer.from(`{"events":[${lines.join(',')}],"next_cursor":${next === undefined ? null : `"${next}"`}}`);
+    },
+  };
+}
