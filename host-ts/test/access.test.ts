@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import { isLoopback } from '../src/server/access.ts';
+import { identify, isLoopback } from '../src/server/access.ts';
 import { configOf, flow, HELLO, llm, policy, startGateway } from './support/gateway.ts';
 import { choices, completion, mockProvider } from './support/mock-provider.ts';
 
@@ -210,6 +210,24 @@ test.each(['/x/rank', '/x/policy/normalize', '/x/flow/normalize'])('inline: fals
   expect((await post(path, { policy_ir: policy(), flow_ir: calling('small') })).status).toBe(403);
 });
 
+test.each([
+  ['/v1/embeddings', 'policy_ir', { input: 'a' }],
+  ['/v1/decisions', 'policy_ir', { state: 'a', questions }],
+  ['/v1/compact', 'policy_ir', { messages: HELLO }],
+  ['/v1/compact', 'decision_policy_ir', { messages: HELLO }],
+])('inline: false on %s refuses %s', async (path, member, rest) => {
+  const { post } = await setUp({ inline: false });
+  const { status, body } = await post(path, { ...rest, [member]: policy() });
+  expect([status, body.error.param]).toEqual([403, member]);
+});
+
+test('a wrong path or method tells nothing to a caller without a key', async () => {
+  const { url } = await setUp();
+  const text = async (path, headers) => (await fetch(url + path, { headers })).text();
+  for (const path of ['/v1/modles', '/x/rank']) expect(await text(path)).toBe(await text('/v1/models'));
+  expect(await text('/v1/modles', bearer())).toContain('did you mean');
+});
+
 describe('with no keys', () => {
   test('only a loopback Host with no Origin, or its own, is served', async () => {
     const { url } = await setUp({}, { keys: [] });
@@ -224,6 +242,11 @@ describe('with no keys', () => {
       expect(await status({ host: `${name}:${port}`, origin: `http://${name}:${port}` }), name).toBe(403);
     for (const origin of ['null', '', 'http://page.test', 'http://127.0.0.1:1', `http://${host}.page.test`])
       expect(await status({ origin }), origin).toBe(403);
+  });
+
+  test('a peer on another machine is refused, whatever Host it sends', () => {
+    const remote = { headers: { host: 'localhost' }, socket: { remoteAddress: '192.0.2.1' } };
+    expect(() => identify(remote, '', { callers: new Map() })).toThrow(/only its own machine/);
   });
 
   test('an address to listen on is loopback in any spelling, and nothing else is', () => {

@@ -20,6 +20,7 @@ import type { Job } from './job.ts';
 import { Middlewares } from './middlewares.ts';
 import { type CallSite, ModelCalls } from './model-calls.ts';
 import { chooseOffers } from './models.ts';
+import { permitInline } from './permissions.ts';
 import { admitPolicy } from './programs.ts';
 import type { Settings } from './settings.ts';
 
@@ -109,7 +110,8 @@ export class Gateway {
     }
   }
 
-  admitPolicy(document: Json, job: Job): Promise<Policy> {
+  async admitPolicy(document: Json, job: Job): Promise<Policy> {
+    permitInline(job.caller, 'policy_ir');
     return admitPolicy(this.runtime.core, document.raw(), this.settings.fields, job.callerId);
   }
 

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { BlockList, isIP } from 'node:net';
 import { Failure } from '../errors.ts';
 import type { Caller, Settings } from '../gateway/settings.ts';
@@ -29,8 +29,11 @@ function keyIn(headers: IncomingHttpHeaders, query: string): string | undefined 
 }
 
 /** Finds the caller by key. Without keys, only programs on this machine may call, and no web page but our own. */
-export function identify(headers: IncomingHttpHeaders, query: string, { callers }: Settings): Caller {
+export function identify({ headers, socket }: IncomingMessage, query: string, { callers }: Settings): Caller {
   if (callers.size === 0) {
+    // A reload can remove the keys of a gateway that listens on a network.
+    if (!isLoopback(socket.remoteAddress ?? ''))
+      throw new Failure('blocked', 'this gateway has no keys, so it serves only its own machine');
     const { host = 'localhost', origin } = headers;
     if (isLoopback(host) && (origin === undefined || origin.toLowerCase() === `http://${host.toLowerCase()}`))
       return {};

@@ -36,8 +36,12 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);
     const query = url.slice(path.length + 1);
-    endpoint = findEndpoint(service.endpoints, method === 'HEAD' ? 'GET' : method, path);
-    if (!endpoint.open) job.client.caller = identify(headers, query, settings);
+    try {
+      endpoint = findEndpoint(service.endpoints, method === 'HEAD' ? 'GET' : method, path);
+    } finally {
+      // A 401 replaces a 404, so that a stranger learns nothing of our paths.
+      if (!endpoint?.open) job.client.caller = identify(request, query, settings);
+    }
     authorize(endpoint, job.caller, settings);
     if (endpoint.method !== 'GET') meter = await service.limiter.enter(job, settings);
     const params =
