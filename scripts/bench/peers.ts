@@ -1,0 +1,74 @@
+/** Other gateways, installed outside the project and set up as their docs advise for speed. */
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Launch } from './process.ts';
+import { PROVIDER_KEY } from './servers.ts';
+
+const FOLDER = process.env.FLOWIR_PEERS ?? join(homedir(), '.cache', 'flowir', 'peers');
+
+export interface Peer {
+  name: string;
+  launch: Launch;
+  headers?: Record<string, string>;
+}
+
+const run = (command: string, ...args: string[]) =>
+  execFileSync(command, args, { stdio: ['ignore', 'pipe', 'inherit'] })
+    .toString()
+    .trim();
+
+export function portkey(mock: string): Peer {
+  const prefix = join(FOLDER, 'portkey');
+  const home = join(prefix, 'node_modules', '@portkey-ai', 'gateway');
+  mkdirSync(prefix, { recursive: true });
+  if (!existsSync(home)) run('npm', 'install', '--ignore-scripts', '--prefix', prefix, '@portkey-ai/gateway');
+  return {
+    name: `Portkey ${JSON.parse(readFileSync(join(home, 'package.json'), 'utf8')).version}`,
+    launch: (port) => ({
+      command: process.execPath,
+      args: [join(home, 'build', 'start-server.js'), `--port=${port}`, '--headless'],
+      env: { NODE_ENV: 'production' },
+    }),
+    headers: {
+      'x-portkey-provider': 'openai',
+      'x-portkey-custom-host': `${mock}/v1`,
+      authorization: `Bearer ${PROVIDER_KEY}`,
+    },
+  };
+}
+
+export function litellm(mock: string): Peer {
+  const bin = join(FOLDER, 'litellm', 'bin');
+  if (!existsSync(join(bin, 'litellm'))) {
+    run('python3', '-m', 'venv', join(bin, '..'));
+    run(join(bin, 'pip'), 'install', '--quiet', 'litellm[proxy]');
+  }
+  return {
+    name: `LiteLLM ${run(join(bin, 'python'), '-c', 'from importlib.metadata import version; print(version("litellm"))')}`,
+    launch(port, folder) {
+      const model = {
+        model_name: 'small',
+        litellm_params: { model: 'openai/small', api_base: `${mock}/v1`, api_key: PROVIDER_KEY },
+      };
+      const config = join(folder, 'config.yaml');
+      writeFileSync(
+        config,
+        JSON.stringify({ model_list: [model], litellm_settings: { set_verbose: false, json_logs: true } }),
+      );
+      return {
+        command: join(bin, 'litellm'),
+        args: ['--config', config, '--host', '127.0.0.1', '--port', String(port), '--num_workers', '1'],
+        // The local price list keeps it from fetching one.
+        env: {
+          LITELLM_MODE: 'PRODUCTION',
+          LITELLM_LOG: 'ERROR',
+          LITELLM_LOCAL_MODEL_COST_MAP: 'True',
+          LITELLM_MASTER_KEY: PROVIDER_KEY,
+        },
+      };
+    },
+    headers: { authorization: `Bearer ${PROVIDER_KEY}` },
+  };
+}
