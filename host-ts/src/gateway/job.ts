@@ -47,6 +47,8 @@ export class Job {
   /** The middlewares that it has been through, and the routes that it is inside. */
   passed: readonly Middleware[] = NONE;
   routes: readonly string[] = NONE;
+  /** The caller's rights for this job alone, which differ inside the operator's routes. */
+  actingAs: Caller | undefined;
   /** Set for a single model call. */
   call: CallTrace | undefined;
   /** Set for a flow. */
@@ -62,7 +64,7 @@ export class Job {
   }
 
   get caller(): Caller {
-    return this.client.caller;
+    return this.actingAs ?? this.client.caller;
   }
 
   /** Names the caller where work is shared out fairly. */

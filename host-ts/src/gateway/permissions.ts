@@ -69,5 +69,6 @@ export function handDown(parent: Job, child: Job, chosenByCaller = false): Job {
 
 /** Only this job changes: its siblings in a caller's flow share its client, and stay bound. */
 function actAs(job: Job, caller: Caller): Job {
-  return job.caller === caller ? job : Object.defineProperty(job, 'caller', { value: caller, configurable: true });
+  job.actingAs = caller;
+  return job;
 }
