@@ -58,6 +58,7 @@ test('ever-new models and paths make no ever-new series', async () => {
   await chat({ model: 'any/typo', messages: HELLO });
   for (let n = 0; n < MAX_UNLISTED_MODELS + 5; n++) await chat({ model: `any/m"${n}`, messages: HELLO });
   for (const path of ['/stray', '/v1/models/stray']) await fetch(url + path);
+  await fetch(`${url}/v1beta/models/stray:embedContent`, { method: 'POST' });
   const samples = await scrape(url);
   const names = Object.keys(samples);
 
@@ -65,6 +66,7 @@ test('ever-new models and paths make no ever-new series', async () => {
   expect(samples[`flowir_attempts_total{${offer('any', '(other)')},outcome="ok"}`]).toBe(5);
   expect(samples[`flowir_attempts_total{${offer('any', 'm\\"0')},outcome="ok"}`]).toBe(1);
   expect(names.join()).toContain('endpoint="/v1/models/*"');
+  expect(names.join()).toContain('endpoint="/v1beta/models/*:embedContent"');
   expect(names.join()).not.toMatch(/typo|stray/);
 });
 

@@ -3,13 +3,16 @@ import type { FinishedRequest } from '../service/monitor.ts';
 
 const names = new WeakMap<Endpoint, string>();
 
-/** Its path, with `*` for what a pattern leaves open. It never holds a caller's text. */
+/** Its path, with the first of a pattern's alternatives and `*` for what it leaves open. It never holds a caller's text. */
 export function endpointName(endpoint: Endpoint | undefined): string {
   if (!endpoint) return 'unknown';
   if (typeof endpoint.path === 'string') return endpoint.path;
   let name = names.get(endpoint);
   if (name === undefined) {
-    name = endpoint.path.source.replace(/\((?!\?)[^()]*\)/g, '*').replace(/^\^|\$$|\\|\?:/g, '');
+    name = endpoint.path.source
+      .replace(/\((?:\?:)?([\w:]+)\|[^()]*\)/g, '$1')
+      .replace(/\([^()]*\)/g, '*')
+      .replace(/^\^|\$$|\\/g, '');
     names.set(endpoint, name);
   }
   return name;
