@@ -25,7 +25,9 @@ export async function openStore(config: Config, context: StoreContext): Promise<
     const { openRedisStore } = await import('./redis.ts');
     return openRedisStore(address, { ...context, folder: resolve(directory, DEFAULT_FOLDER) });
   }
-  if (config.keys.length === 0 && config.store === undefined) return new LocalStore(context);
+  // Only keys have spend, and without a file there is nothing for the default folder to lie beside.
+  const needsNoFolder = config.keys.length === 0 || context.directory === undefined;
+  if (needsNoFolder && config.store === undefined) return new LocalStore(context);
   return openEmbeddedStore(resolve(directory, config.store ?? DEFAULT_FOLDER), context);
 }
 

@@ -26,7 +26,7 @@ export class Connection {
       lazyConnect: true,
       enableOfflineQueue: false,
       enableReadyCheck: false,
-      retryStrategy: null,
+      retryStrategy: () => null,
       disconnectTimeout: 0,
     }) as Scripted;
     this.client.on('error', (error) => this.fail(codeOf(error)));

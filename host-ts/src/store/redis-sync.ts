@@ -10,6 +10,7 @@ import type { Spool } from './redis-spool.ts';
 import type { Tallies } from './redis-tallies.ts';
 
 const SYNC_MS = 250;
+const REMINDER_MS = 60_000;
 const REFUSED_LOGIN = ['WRONGPASS', 'NOAUTH', 'NOPERM'];
 
 /** A place or a hold. Its name ends in its weight. */
@@ -39,6 +40,7 @@ export class Sync {
   private cursors = new Map<string, number>();
   private epoch: string | undefined;
   private renewAt = 0;
+  private remindAt = 0;
   private outage: string | undefined;
   private isSpoolFailing = false;
   private isClosed = false;
@@ -56,6 +58,8 @@ export class Sync {
     if (REFUSED_LOGIN.includes(this.outage ?? '')) {
       throw new SourceError([`store: the server at ${address.label} refused the user or password (${this.outage})`]);
     }
+    // An outage at start-up is found before the log is open, so it is told again soon.
+    this.remindAt = performance.now() + 2000;
     this.timer = setTimeout(() => this.round().then(() => this.timer?.refresh()), SYNC_MS).unref();
   }
 
@@ -162,8 +166,9 @@ export class Sync {
     const isNews = this.outage === undefined;
     this.connection = undefined;
     this.outage = reason;
-    if (!isNews) return;
-    tallies.doubtAll();
+    if (isNews) tallies.doubtAll();
+    else if (performance.now() < this.remindAt) return;
+    this.remindAt = performance.now() + REMINDER_MS;
     const message = `the store at ${address.label} is away (${reason}); limits and spend are local until it is back`;
     emit({ type: 'store_down', severity: 'error', message });
   }

@@ -183,7 +183,7 @@ describe.skipIf(lacksValkey())('the shared store', () => {
     const heirs = [await open({ folder: a.folder }), await open({ folder: a.folder })];
     expect(await heirs[0].spent('team a')).toEqual({ day: 3, month: 3 });
     await server.start();
-    await eventually(() => heirs.every(({ events }) => events.length === 2)).toBe(true);
+    await eventually(() => heirs.every(({ events }) => events.at(-1).type === 'store_up')).toBe(true);
     expect(await total()).toBe(3);
     await eventually(() => readdirSync(a.folder)).toEqual([]);
   });
