@@ -1,6 +1,10 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { bundleLua } from './bundle-lua.ts';
+
+const { dependencies } = JSON.parse(await readFile('package.json', 'utf8')) as { dependencies: object };
+// Finding and reading their hundreds of files took most of the start-up time, so these are bundled.
+const NEEDED_AT_START = ['commander', 'yaml', 'zod', 'lru-cache', 'eventsource-parser', 'fastest-levenshtein'];
 
 await rm('dist', { recursive: true, force: true });
 await build({
@@ -8,7 +12,12 @@ await build({
   outdir: 'dist',
   bundle: true,
   splitting: true,
-  packages: 'external',
+  external: Object.keys(dependencies).filter((name) => !NEEDED_AT_START.includes(name)),
+  // The CommonJS among them call `require` for Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  minifyWhitespace: true,
   platform: 'node',
   format: 'esm',
   target: 'node20',

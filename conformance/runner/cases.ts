@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SourceError } from '../../host-ts/src/config/source-error.ts';
 import { Json } from '../../host-ts/src/json/json.ts';
 import { type Line, readLines, unreadable } from './lines.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Fault } from '../core/types.ts';
 import { didYouMean, quote } from '../errors.ts';
 import { findOffers, modelNames, PROTOCOLS } from '../gateway/models.ts';

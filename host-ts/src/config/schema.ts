@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { eventSettings } from '../events/schema.ts';
 import { limitsSchema } from '../limits/schema.ts';
 import { ADAPTERS, type Api } from '../providers/adapters.ts';

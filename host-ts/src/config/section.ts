@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Fault } from '../core/types.ts';
 import { didYouMean, nearestName, quote } from '../errors.ts';
 import { toPointer } from '../json/error.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Provider } from '../providers/types.ts';
 
 const TIMEOUT_MS = 2000;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Admission } from '../core/core.ts';
 import type { DataOperation } from '../core/types.ts';
 import { Failure } from '../errors.ts';

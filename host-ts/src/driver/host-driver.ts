@@ -1,5 +1,5 @@
 /** The driver protocol on the production path: Lua admission, TypeScript evaluation and scheduling. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Core } from '../core/core.ts';
 import { sizeFault } from '../core/document-size.ts';
 import { TooCostly } from '../core/worker-vm.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { toJson } from '../json/write.ts';
 import { compileFailPlan, compilePolicy, compilePredicate, compileTransform } from '../policy/compile.ts';
 import type { Candidate, PolicyContext } from '../policy/types.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { lastUserText } from '../chat/request.ts';
 import type { FlowPlan, LlmNode, PlanNode } from '../core/types.ts';
 import { type ErrorCode, Failure } from '../errors.ts';

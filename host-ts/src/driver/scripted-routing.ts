@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ChatRequest } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
 import type { FlowPlan, PlanNode } from '../core/types.ts';

@@ -1,5 +1,5 @@
 import { parse } from 'node:querystring';
-import { z } from 'zod';
+import * as z from 'zod';
 import { faultsOfIssues, section } from '../config/section.ts';
 import type { Fault } from '../core/types.ts';
 import { Failure } from '../errors.ts';

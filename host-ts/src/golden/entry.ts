@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Source } from '../config/source.ts';
 import { SourceError } from '../config/source-error.ts';
 import type { Core } from '../core/core.ts';

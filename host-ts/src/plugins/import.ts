@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { faultsOfIssues, section } from '../config/section.ts';
 import { quote } from '../errors.ts';
 import type { Plugin } from './define.ts';

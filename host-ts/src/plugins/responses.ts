@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { completionHead, replyOf } from '../chat/reply.ts';
 import { writeUsage } from '../chat/usage.ts';
 import { asContent, type Generation, type Text, type Value } from '../flow/values.ts';

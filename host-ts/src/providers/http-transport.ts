@@ -1,6 +1,14 @@
+import { createRequire } from 'node:module';
 import type { Readable } from 'node:stream';
-import { buildConnector, type Dispatcher, Pool } from 'undici';
+import type * as undici from 'undici';
+import type { Dispatcher } from 'undici';
 import type { Exchange, HttpRequest, ResponseHeaders, ResponseListener, Transport } from './transport.ts';
+
+// The package's index also loads fetch, WebSocket and much more, which would be a fifth of our start-up.
+const load = createRequire(import.meta.url);
+const Pool: typeof undici.Pool = load('undici/lib/dispatcher/pool.js');
+const buildConnector: typeof undici.buildConnector = load('undici/lib/core/connect.js');
+type Pool = undici.Pool;
 
 // A connection that was closed while idle shows it within a round trip; later, the provider had the request.
 const STALE_WINDOW_MS = 1000;
@@ -15,11 +23,11 @@ interface Pools {
 
 export class HttpTransport implements Transport {
   private readonly pools = new Map<string, Pools>();
-  private readonly options: Pool.Options;
+  private readonly options: undici.Pool.Options;
 
   constructor(connectTimeoutMs: number) {
     const connector = buildConnector({ timeout: connectTimeoutMs });
-    const connect: buildConnector.connector = (options, done) =>
+    const connect: undici.buildConnector.connector = (options, done) =>
       connector(options, (...result) => {
         const socket = result[1];
         socket?.on('error', (error) => socket.bytesRead > 0 && errorsOfUsedSockets.add(error));

@@ -1,5 +1,5 @@
 /** Every type of pipeline node: its ports and its settings. Editors and the JSON Schema are derived from this table. */
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PortType } from '../types.ts';
 
 /** `any` takes every type; as an output it has the type of what the node was given. */

@@ -1,5 +1,5 @@
 /** Reads the nodes and edges of a document. Editors add members of their own, which matter only inside `data`. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../../errors.ts';
 import type { Json } from '../../json/json.ts';
 import type { Diagnostics } from '../diagnostics.ts';

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../../errors.ts';
 import { fromPointer, toPointer } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';

@@ -1,5 +1,5 @@
 /** The members of each object in a route logic document. The reader checks them one by one, to find every fault. */
-import { z } from 'zod';
+import * as z from 'zod';
 
 const MEDIA = ['image', 'audio', 'video', 'file'] as const;
 export const PART_TYPES = ['text', ...MEDIA] as const;

@@ -1,5 +1,5 @@
 /** The `/x/` endpoints that show what a document means and call nobody. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { faultsOfIssues, section } from '../../config/section.ts';
 import { invalidRequest } from '../../errors.ts';
 import { mayUse, permitInline } from '../../gateway/permissions.ts';
