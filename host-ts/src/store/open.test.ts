@@ -9,11 +9,16 @@ import { parseAddress } from './redis-address.ts';
 
 const keys = [{ key_env: 'KEY' }];
 
-async function filesAfterOpening(config, env = {}) {
+function setUp(env = {}) {
   const directory = mkdtempSync(join(tmpdir(), 'flowir-open-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   const context = { clock: systemClock, wallClock: Date.now, emit() {}, env, directory };
-  await (await openStore(configSchema.parse(config), context)).close();
+  return { directory, open: (config) => openStore(configSchema.parse(config), context) };
+}
+
+async function filesAfterOpening(config, env = {}) {
+  const { directory, open } = setUp(env);
+  await (await open(config)).close();
   return readdirSync(directory);
 }
 
@@ -53,4 +58,14 @@ test('a URL gives the login, the database and TLS', () => {
     },
   });
   expect(parseAddress('valkey://[::1]:7000', 'store').options).toMatchObject({ host: '::1', port: 7000, db: 0 });
+});
+
+test('the spend of a key that was added after the start survives a restart', async () => {
+  const { open } = setUp();
+  const keyless = await open({});
+  keyless.hold('KEY', { spend: {} }, 1).settle(2);
+  await keyless.close();
+  const next = await open({ keys });
+  expect((await next.spent('KEY')).month).toBe(2);
+  await next.close();
 });

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Environment } from '../config/providers.ts';
 import type { Config } from '../config/schema.ts';
@@ -25,10 +26,40 @@ export async function openStore(config: Config, context: StoreContext): Promise<
     const { openRedisStore } = await import('./redis.ts');
     return openRedisStore(address, { ...context, folder: resolve(directory, DEFAULT_FOLDER) });
   }
-  // Only keys have spend, and without a file there is nothing for the default folder to lie beside.
-  const needsNoFolder = config.keys.length === 0 || context.directory === undefined;
-  if (needsNoFolder && config.store === undefined) return new LocalStore(context);
-  return openEmbeddedStore(resolve(directory, config.store ?? DEFAULT_FOLDER), context);
+  // Without a file there is nothing for the default folder to lie beside.
+  if (context.directory === undefined && config.store === undefined) return new LocalStore(context);
+  const folder = resolve(directory, config.store ?? DEFAULT_FOLDER);
+  if (config.keys.length === 0 && !existsSync(folder)) return new KeylessStore(folder, context);
+  return openEmbeddedStore(folder, context);
+}
+
+/** Only keys have spend, so nothing is written unless a reload adds a key and that key is charged. */
+class KeylessStore extends LocalStore {
+  readonly #folder: string;
+  readonly #context: StoreContext;
+  #disk: Promise<Store | undefined> | undefined;
+
+  constructor(folder: string, context: StoreContext) {
+    super(context);
+    this.#folder = folder;
+    this.#context = context;
+  }
+
+  override async close(): Promise<void> {
+    await (await this.#disk)?.close();
+  }
+
+  protected override book(account: string, usd: number): void {
+    super.book(account, usd);
+    this.#disk ??= openEmbeddedStore(this.#folder, this.#context).catch(({ message }) => {
+      this.#context.emit({ type: 'store_down', severity: 'error', message });
+      return undefined;
+    });
+    void this.#disk.then((disk) => {
+      const held = disk?.hold(account, { spend: {} }, 0);
+      if (held && 'settle' in held) held.settle(usd);
+    });
+  }
 }
 
 function addressOf({ store, store_env: variable }: Config, env: Environment): Address | undefined {
