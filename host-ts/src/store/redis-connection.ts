@@ -42,9 +42,7 @@ export class Connection {
     if (this.ending) return Promise.reject(this.ending);
     if (this.waiting.size === 0) this.watchdog.refresh();
     // The server's JSON parser refuses the escape of a lone surrogate, and callers can name offers.
-    const text = JSON.stringify(input, (_, value) =>
-      typeof value === 'string' ? value.replace(/\p{Cs}/gu, '\uFFFD') : value,
-    );
+    const text = JSON.stringify(input).replace(/(\\\\)|\\ud[89a-f]../g, (_, backslash) => backslash ?? '\uFFFD');
     return this.watch(this.client[`${name}Script`](text)) as Promise<Replies[Name]>;
   }
 

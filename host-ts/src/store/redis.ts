@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { calendarAt, LocalStore } from './local.ts';
+import { type Calendar, LocalStore } from './local.ts';
 import type { StoreContext } from './open.ts';
 import type { Address } from './redis-address.ts';
 import { SharedBreakers } from './redis-breakers.ts';
@@ -23,6 +23,10 @@ const COUNTED: Allowance = { requestsPerMinute: Infinity, spend: {} };
 class StandIn extends LocalStore {
   readonly writer = randomUUID();
   readonly tallies = new Tallies((account, span, usd) => this.add(account, span, usd));
+
+  override calendar(): Calendar {
+    return super.calendar();
+  }
 
   protected override book(account: string, usd: number): void {
     const { day, month } = this.calendar();
@@ -72,7 +76,7 @@ class RedisStore implements Store {
     const { spend } = allowance;
     if (spend.day === undefined && spend.month === undefined) return this.holdFreely(account);
     const now = this.wallClock();
-    const calendar = calendarAt(now);
+    const calendar = this.local.calendar();
     const budgets = (['month', 'day'] as const).flatMap((period) => {
       const { name: span, endsAt } = calendar[period];
       const most = spend[period];
