@@ -1,9 +1,11 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { packageFile } from '../src/package-root.ts';
 import { folderWith, serveCli } from './support/cli.ts';
 import { configOf, flow, HELLO, llm, startGateway } from './support/gateway.ts';
 import { chunk, completion, mockProvider, sendEvents, sendJson } from './support/mock-provider.ts';
@@ -84,6 +86,22 @@ describe('reload', () => {
     expect(await service.reload()).toEqual([]);
     await ask();
     expect(mock.calls).toHaveLength(length);
+  });
+
+  test('spend carries over, against a limit that the reload lowers, in the folder that FLOWIR_DATA_DIR names', async () => {
+    const data = folderWith({});
+    const keys = (spend_per_month) => [{ key_env: 'KEY', limits: { spend_per_month } }];
+    const key = 'k'.repeat(32);
+    const { service, chat, edit, at } = await editable({
+      rest: { keys: keys(1) },
+      env: { KEY: key, FLOWIR_DATA_DIR: data },
+    });
+    const ask = () => chat({ model: 'r', messages: HELLO }, { headers: { 'x-api-key': key } });
+    expect((await ask()).body.x_router.cost_usd).toBe(0.002);
+    edit({ keys: keys(0.001) });
+    expect(await service.reload()).toEqual([]);
+    expect((await ask()).body.error.message).toContain('month');
+    expect([existsSync(join(data, '.flowir')), existsSync(at('.flowir'))]).toEqual([true, false]);
   });
 
   test('settings that need a restart are named and kept, and the rest is applied', async () => {
@@ -209,6 +227,18 @@ describe('signals', () => {
     const { stop, reply } = await streaming({ drain_ms: 100 });
     expect(await stop()).toBe(0);
     await expect(reply.text()).rejects.toThrow();
+  });
+
+  test('SIGHUP reloads, and says so', async () => {
+    const file = join(folderWith({ 'flowir.json': '{}' }), 'flowir.json');
+    const cli = [packageFile('host-ts', 'bin', 'flowir.js'), 'serve', '--port', '0', '--config', file];
+    const child = spawn(process.execPath, cli, { env: {} });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    let log = '';
+    child.stdout.on('data', (text) => (log += text));
+    await eventually(() => log).toContain('listening');
+    child.kill('SIGHUP');
+    await eventually(() => log).toContain('"reloaded"');
   });
 
   test('a second signal exits at once', async () => {

@@ -77,7 +77,8 @@ export class Service {
       for (const monitor of monitors) monitor.onEvent?.(event);
     };
     const { clock = systemClock, wallClock = Date.now } = overrides ?? {};
-    const directory = typeof options.config === 'string' ? dirname(options.config) : undefined;
+    // In a container the configuration's own folder is seldom writable.
+    const directory = env.FLOWIR_DATA_DIR || (typeof options.config === 'string' ? dirname(options.config) : undefined);
     const store = await openStore(config, { clock, wallClock, emit, env, directory });
     const runtime = { ...(store && { breakers: store.breakers }), ...overrides, emit };
     const opened = await assembleGateway(read, { ...options, runtime }).catch(async (error) => {
