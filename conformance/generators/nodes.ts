@@ -40,7 +40,7 @@ export const dataDraft: fc.Arbitrary<Draft> = fc.oneof(
 
 // Round values make a reply and a timeout or deadline fall on the same instant.
 export const duration = mostly(fc.constantFrom(100, 200, 300), fc.constantFrom(1, 99, 101, 7000, 7001));
-const metered = {
+export const metered = {
   latency_ms: mostly(fc.constantFrom(0, 50, 100), duration, 2),
   cost_usd: fc.constantFrom(0, 0.1, 0.2, 0.3, 1e-7, null),
 };
@@ -53,7 +53,7 @@ const probabilities = (first: string, second: string) =>
     [first]: a,
     [second]: b,
   }));
-const choiceAnswer = object(
+export const choiceAnswer = object(
   { type: is('choice'), choice: mostly(fc.constantFrom('a', 'b'), name, 20) },
   { confidence: share, probabilities: probabilities('a', 'b') },
 );

@@ -198,3 +198,31 @@
     - name: from_ctx is taken literally
       text: 'term[3] == "from_ctx"'
       replacement: "false"
+
+- file: core-lua/flowir/eval/condition.lua
+  op: run
+  faults:
+    - name: credential headers are visible
+      text: "if CREDENTIALS[name] then"
+      replacement: "if false then"
+
+- file: core-lua/flowir/eval/texts.lua
+  op: run
+  faults:
+    - name: a developer message outlives a new system prompt
+      text: ' or get(message, "role") == "developer"'
+      replacement: ""
+
+- file: core-lua/flowir/eval/sources.lua
+  op: run
+  faults:
+    - name: the token estimate rounds down
+      text: "math.ceil(size / 4)"
+      replacement: "math.floor(size / 4)"
+
+- file: core-lua/flowir/eval/model.lua
+  op: run
+  faults:
+    - name: a model moves on after a content filter
+      text: "content_filter = true, "
+      replacement: ""

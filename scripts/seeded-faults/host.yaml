@@ -140,3 +140,37 @@
     - name: a key matches any name that it starts
       text: "return end - start - 2 === text.length;"
       replacement: "return true;"
+
+- file: host-ts/src/flow/conditions.ts
+  op: run
+  faults:
+    - name: a header's name keeps its case
+      text: "when.key.toLowerCase()"
+      replacement: "when.key"
+    - name: last_user is the first user message
+      text: "messages.findLast("
+      replacement: "messages.find("
+
+- file: host-ts/src/flow/request-nodes.ts
+  op: run
+  faults:
+    - name: an excerpt keeps the start
+      text: ".slice(-maxChars)"
+      replacement: ".slice(0, maxChars)"
+
+- file: host-ts/src/flow/local-nodes.ts
+  op: run
+  faults:
+    - name: Saturday is a working day
+      text: "weekday >= 5"
+      replacement: "weekday > 5"
+    - name: a guard passes on text
+      text: "condition.number()) : undefined"
+      replacement: "condition.number()) : false"
+
+- file: host-ts/src/flow/call-nodes.ts
+  op: run
+  faults:
+    - name: a model moves on after content has gone out
+      text: " || to.committed"
+      replacement: ""

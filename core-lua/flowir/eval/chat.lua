@@ -117,7 +117,7 @@ local function medium_of(part)
   local medium = MEDIA[name or false]
   if not medium then return nil end
   local body = get(part, name)
-  local source = get(body, medium.member) or body
+  local source = get(body, medium.member) or medium.member == "url" and body
   return medium, type(source) == "string" and source or ""
 end
 
@@ -138,7 +138,7 @@ function chat.part_types(messages)
     for _, part in ipairs(parts_of(message)) do
       local medium, source = medium_of(part)
       if medium then
-        local stated = medium.kind == "file" and string.match(data_url(source) or "", "^([a-z]+)/")
+        local stated = medium.kind == "file" and string.match(lower(sub(source, 1, 11)), "^data:([a-z]+)/")
         found[(stated == "image" or stated == "audio" or stated == "video") and stated or medium.kind] = true
       end
     end
@@ -153,11 +153,16 @@ local function base64_size(source, at)
   return math.floor(digits * 3 / 4)
 end
 
+local function is_link(source)
+  local start = lower(sub(source, 1, 6))
+  return find(start, "^https?:") or find(start, "^gs:")
+end
+
 local function inline_size(part)
   local medium, source = medium_of(part)
   if not medium then return 0 end
   local header, at = data_url(source)
-  if not header then return medium.member == "url" and 0 or base64_size(source, 1) end
+  if not header then return (medium.member == "url" or is_link(source)) and 0 or base64_size(source, 1) end
   return sub(header, -7) == ";base64" and base64_size(source, at) or #source - at + 1
 end
 

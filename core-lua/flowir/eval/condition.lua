@@ -6,7 +6,10 @@ local write = require("flowir.json.write")
 
 local find, get, sub = string.find, json.get, string.sub
 
-local CREDENTIALS = { authorization = true, ["x-api-key"] = true, ["x-goog-api-key"] = true, cookie = true }
+local CREDENTIALS = {
+  authorization = true, ["proxy-authorization"] = true, cookie = true,
+  ["api-key"] = true, ["x-api-key"] = true, ["x-goog-api-key"] = true,
+}
 
 -- `ne` is the negation of `eq`, and what `exists` means depends on what is tested.
 local TEXT_TESTS = {
@@ -76,6 +79,8 @@ end
 
 function tests.metadata(when, request, facts)
   if when.source == "header" then return field_holds(header(facts, when.key), when) end
+  -- A gateway takes `stream` out of the request, and some protocols ask for a stream in the URL.
+  if when.source == "body" and when.key == "stream" then return field_holds(get(facts, "stream") == true, when) end
   return field_holds(lookup(when.source == "body" and request or get(request, "metadata"), when.key), when)
 end
 

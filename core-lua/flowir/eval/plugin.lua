@@ -30,6 +30,8 @@ function evaluators.plugin(node, inputs, run)
   for i, input in ipairs(inputs) do requests[i] = result.request(input, run) end
   local reply = run.effects.plugin(node, write(result.values(inputs)), requests)
   failure = schedule.await(step, reply, run.deadline)
+  -- No provider bills a plugin, so even one that is cut short leaves the cost known.
+  step.calls = {}
   if failure then return nil, failure end
   local outputs = {}
   for port, written in json.members(json.copy(json.from_lua(reply.outputs))) do

@@ -87,7 +87,7 @@ function texts.rewrite(node, inputs, run)
   local _, last_user = chat.last_user(request)
   local replaces_system = options.system_prompt and not options.append
   for i, message in ipairs(chat.messages(request)) do
-    if options.prompt_template and i == last_user then
+    if i == last_user and (options.prompt_template or "{{prompt}}") ~= "{{prompt}}" then
       local text = filled(options.prompt_template, { prompt = chat.text(message) })
       if not text then return result.failed(TOO_LONG) end
       messages[#messages + 1] = with_text(message, text)

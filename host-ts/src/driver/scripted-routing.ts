@@ -21,6 +21,7 @@ import { type DriverRequest, Refused, typedInput } from './request.ts';
 import { answersOf, generationOf, type ScriptedEffects } from './scripted-effects.ts';
 
 const text = z.string().nullish();
+const upTo = (max: number) => z.int().min(0).max(max).nullish();
 const factsSchema = z
   .looseObject({
     user_id: text,
@@ -32,9 +33,7 @@ const factsSchema = z
     operation: text,
     stream: z.boolean().nullish(),
     headers: z.record(z.string(), z.string()).nullish(),
-    local_time: z
-      .record(z.string(), z.looseObject({ minute: z.int().min(0).max(1439), weekday: z.int().min(0).max(6) }))
-      .nullish(),
+    local_time: z.record(z.string(), z.looseObject({ minute: upTo(1439), weekday: upTo(6) })).nullish(),
     draws: z.record(z.string(), z.number().min(0).lt(1)).nullish(),
   })
   .optional();
@@ -46,7 +45,7 @@ export function readFacts(request: DriverRequest): Facts {
   return {
     ...Object.fromEntries(Object.entries(named).filter(([, value]) => value !== null)),
     header: headerReader(headers ?? {}),
-    localTime: (zone) => entry(times, zone) ?? { minute: 0, weekday: 0 },
+    localTime: (zone) => ({ minute: entry(times, zone)?.minute ?? 0, weekday: entry(times, zone)?.weekday ?? 0 }),
     draw: (node) => entry(draws, node.label) ?? 0,
   };
 }

@@ -1,5 +1,5 @@
 /** The routing nodes that call out: `model`, `classify` and `plugin`. */
-import type { ChatRequest } from '../chat/request.ts';
+import { type ChatRequest, param } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
 import { type ErrorCode, Failure } from '../errors.ts';
 import { Json } from '../json/json.ts';
@@ -67,8 +67,8 @@ function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatReq
   if (!defaults) return request;
   const params = new Map(request.params);
   for (const [name, value] of defaults.members()) {
-    const names = TOKEN_LIMITS.includes(name) ? TOKEN_LIMITS : [name];
-    if (name !== 'messages' && !names.some((each) => request.params.has(each))) params.set(name, value);
+    if (name === 'messages' || request.params.has(name)) continue;
+    if (!(TOKEN_LIMITS.includes(name) && TOKEN_LIMITS.some((each) => param(request, each)))) params.set(name, value);
   }
   return { ...request, params };
 }
@@ -115,7 +115,7 @@ function questionsOf(node: ClassifyNode): Questions {
   return questions;
 }
 
-/** It never fails: whatever goes wrong gives the fallback category, and says why. */
+/** Unless the flow is over, whatever goes wrong gives the fallback category, and says why. */
 export function runClassify(
   node: ClassifyNode,
   inputs: readonly Value[],
@@ -123,7 +123,7 @@ export function runClassify(
   context: ModelContext,
 ): Value | Promise<Value> {
   const fallBack = (failure: unknown) => {
-    if (!(failure instanceof Failure)) throw failure;
+    if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
     run.failure = failure;
     return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
   };

@@ -27,6 +27,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
     case 'metadata': {
       if (when.source === 'header') return matches(when, facts.header(when.key.toLowerCase()));
       if (when.source === 'body' && when.key === 'messages') return matches(when, null);
+      if (when.source === 'body' && when.key === 'stream') return matches(when, String(facts.stream ?? false));
       return matches(when, fieldText(lookUp(when.source === 'body' ? params : params.get('metadata'), when.key)));
     }
     case 'messageType':
@@ -106,5 +107,5 @@ function partBytes(part: Json): number {
   if (head === undefined && (isLink || /^(https?|gs):/i.test(text))) return 0;
   const payload = text.slice(head?.length ?? 0);
   if (head !== undefined && !/;base64,$/i.test(head)) return Buffer.byteLength(payload);
-  return Math.floor((Buffer.byteLength(payload.replace(/[= \t\r\n]+/g, '')) * 3) / 4);
+  return Math.floor((Buffer.byteLength(payload.replace(/[= \t\f\r\n]+/g, '')) * 3) / 4);
 }
