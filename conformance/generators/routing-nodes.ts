@@ -77,7 +77,7 @@ const local = fc.oneof(texts, numbers, rewrite(passing(request)), mostly(texts, 
 const ERRORS = ['timeout', 'rate_limit', 'server_error', 'auth_error', 'context_overflow', 'unknown'];
 const failure = object(
   { error: among(...ERRORS, 'bad_request', 'content_filter', 'blocked') },
-  { ...metered, committed: mostly(is(false), is(true), 2) },
+  { ...metered, committed: mostly(is(false), is(true), 4) },
 );
 const generation = object(
   { text: word },
@@ -88,9 +88,9 @@ const defaults = mostly(parameters, is({ messages: [], 10: 1 }));
 const target = fc.oneof(modelName, object({ model: modelName }, { params: defaults }));
 const oddTarget = among(null, '', 1, {}, { model: '' }, { model: 'a', params: null }, { model: 'a', params: [] });
 const wiredTarget = mostly(target, oddTarget);
-const targets = fc.array(target, { minLength: 1, maxLength: 3 });
+const targets = mostly(fc.array(target, { minLength: 2, maxLength: 3 }), fc.tuple(target));
 const wiredTargets = constant(fc.oneof(wiredTarget, fc.array(wiredTarget, { maxLength: 3 })));
-const byTarget = mapOf(mostly(modelName, is('')), mostly(failure, generation, 3), 0, 4);
+const byTarget = mapOf(mostly(modelName, is('')), mostly(failure, generation, 3), 3, 4);
 const model = (from: Trees) =>
   replying(
     fc.oneof(
