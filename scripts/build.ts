@@ -1,5 +1,6 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { buildConsole } from './build-console.ts';
 import { bundleLua } from './bundle-lua.ts';
 
 const { dependencies } = JSON.parse(await readFile('package.json', 'utf8')) as { dependencies: object };
@@ -8,7 +9,11 @@ const NEEDED_AT_START = ['commander', 'yaml', 'zod', 'lru-cache', 'eventsource-p
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { cli: 'host-ts/src/cli/main.ts', 'admission-worker': 'host-ts/src/core/admission-worker.ts' },
+  entryPoints: {
+    cli: 'host-ts/src/cli/main.ts',
+    index: 'host-ts/src/library/index.ts',
+    'admission-worker': 'host-ts/src/core/admission-worker.ts',
+  },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -24,3 +29,4 @@ await build({
   logLevel: 'warning',
 });
 await writeFile('dist/flowir.lua', bundleLua());
+await buildConsole();

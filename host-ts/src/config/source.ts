@@ -49,12 +49,12 @@ export class Source {
   value(mapAsMap = false): unknown {
     const { errors } = this.document;
     if (errors.length > 0) {
-      const faults = errors.map(({ pos, message }) => `${this.placeAt(pos[0])}: ${message}`);
-      const hints = UNSEEN_CAUSES.flatMap(([pattern, cause]) => {
-        const offset = this.text.search(pattern);
-        return offset < 0 ? [] : [`${this.placeAt(offset)}: ${cause}`];
-      });
-      throw new SourceError([...faults, ...hints]);
+      const hints = UNSEEN_CAUSES.map(([pattern, cause]) => [this.text.search(pattern), cause] as const);
+      const found = [
+        ...errors.map(({ pos, message }) => [pos[0], message] as const),
+        ...hints.filter(([offset]) => offset >= 0),
+      ];
+      throw this.syntaxError(found);
     }
     try {
       return this.document.toJS({ mapAsMap });
@@ -69,7 +69,9 @@ export class Source {
     try {
       return Json.parse(this.text);
     } catch (error) {
-      throw error instanceof JsonError ? new SourceError([`${this.name}: ${error.message}`]) : error;
+      if (!(error instanceof JsonError)) throw error;
+      const { message, position = { line: 1, column: 1 } } = error;
+      throw new SourceError([`${this.name}: ${message}`], [{ message, ...position }]);
     }
   }
 
@@ -116,8 +118,9 @@ export class Source {
       Scalar: (_, node) => {
         if (typeof node.value !== 'number') return;
         if (!JSON_NUMBER.test(node.source ?? '')) {
-          const place = this.placeAt(node.range?.[0] ?? 0);
-          throw new SourceError([`${place}: write ${node.source} as a JSON number, or in quotes if it is text`]);
+          throw this.syntaxError([
+            [node.range?.[0] ?? 0, `write ${node.source} as a JSON number, or in quotes if it is text`],
+          ]);
         }
         node.value = Json.parse(node.source as string);
       },
@@ -135,8 +138,14 @@ export class Source {
     return this.parsed;
   }
 
-  private placeAt(offset: number): string {
-    const { line, col } = this.lines.linePos(offset);
-    return `${this.name}:${line}:${col}`;
+  private syntaxError(found: readonly (readonly [offset: number, message: string])[]): SourceError {
+    const faults = found.map(([offset, message]) => {
+      const { line, col } = this.lines.linePos(offset);
+      return { message, line, column: col };
+    });
+    return new SourceError(
+      faults.map(({ line, column, message }) => `${this.name}:${line}:${column}: ${message}`),
+      faults,
+    );
   }
 }

@@ -13,7 +13,7 @@ import { narrowsPolicy } from './models.ts';
 import { entrust, permitInline, permitName } from './permissions.ts';
 import { admitProgram, type Program, refuseOperatorsNodes } from './programs.ts';
 import { enterRoute, expandName } from './routes.ts';
-import type { Middleware } from './settings.ts';
+import type { Middleware, Route } from './settings.ts';
 
 /** A chat request of any client protocol. */
 export interface ChatInput extends Routed {
@@ -25,6 +25,8 @@ export interface ChatInput extends Routed {
 interface AdmittedChat extends Routed {
   request: ChatRequest;
   inline?: Program;
+  /** A document of the operator's that the configuration does not list. */
+  draft?: Route;
   flowInput?: Json;
   refusesRoutes?: boolean;
 }
@@ -46,13 +48,13 @@ export async function admitChat(gateway: Gateway, input: ChatInput, job: Job): P
 }
 
 export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: ChunkSink | undefined): Answer {
-  const { request, inline, flowInput, policyIr } = chat;
+  const { request, inline, draft, flowInput, policyIr } = chat;
   const model = expandName(gateway, job, request, chat.model);
-  if (!inline && (!policyIr || narrowsPolicy(model))) permitName(job.caller, gateway.settings, 'chat', model);
-  const middleware = gateway.middlewares.next(job, 'chat', inline ? undefined : model);
+  if (!inline && !draft && (!policyIr || narrowsPolicy(model))) permitName(job.caller, gateway.settings, 'chat', model);
+  const middleware = gateway.middlewares.next(job, 'chat', inline || draft ? undefined : model);
   if (middleware) return wrap(gateway, middleware, chat, job, sink);
 
-  const route = inline || policyIr ? undefined : gateway.settings.routes.get(model);
+  const route = draft ?? (inline || policyIr ? undefined : gateway.settings.routes.get(model));
   const program = inline ?? route?.program;
   if (!program) {
     if (flowInput) throw invalidRequest('flow_input', 'needs flow_ir, or a model that names a route');

@@ -89,6 +89,7 @@ export class Job {
     const child = new Job(cancellation, this.client);
     child.passed = this.passed;
     child.routes = this.routes;
+    child.onProgress = this.onProgress;
     return child;
   }
 

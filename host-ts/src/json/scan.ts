@@ -163,5 +163,5 @@ function faultAt(bytes: Buffer, offset: number, message: string): JsonError {
       column = 1;
     } else if ((byte & 0xc0) !== 0x80) column++;
   }
-  return new JsonError(`${message} at line ${line}, column ${column}`);
+  return Object.assign(new JsonError(`${message} at line ${line}, column ${column}`), { position: { line, column } });
 }

@@ -3,6 +3,7 @@ import { spendEndpoint } from '../../limits/spend-endpoint.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { openAiChat } from '../protocols/openai/chat.ts';
 import { anthropicEndpoints } from './anthropic.ts';
+import { authoringEndpoints } from './authoring.ts';
 import { chatEndpoint } from './chat.ts';
 import { compactEndpoints } from './compact.ts';
 import { decisionEndpoints } from './decisions.ts';
@@ -22,6 +23,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...compactEndpoints,
   ...modelEndpoints,
   ...inspectEndpoints,
+  ...authoringEndpoints,
   spendEndpoint,
   { method: 'GET', path: '/healthz', open: true, handle: () => write({ status: 'ok' }) },
 ];

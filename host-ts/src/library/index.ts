@@ -1,0 +1,1 @@
+export { definePlugin } from '../plugins/define.ts';
