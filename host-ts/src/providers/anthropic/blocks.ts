@@ -16,14 +16,15 @@ export function cacheControlOn(holder: Json): Json | undefined {
 
 /** Blank text is left out, since the API refuses it. */
 export function contentBlocks(message: Json, place: string): ContentBlock[] {
-  return partsOf(message).flatMap((part, index): ContentBlock[] => {
+  const blocks = partsOf(message).map((part, index): ContentBlock | undefined => {
     const cache_control = cacheControlOn(part.source);
-    if (part.type === 'text') return isBlank(part.text) ? [] : [{ type: 'text', text: part.text, cache_control }];
+    if (part.type === 'text') return isBlank(part.text) ? undefined : { type: 'text', text: part.text, cache_control };
     const at = `${place}/content/${index}`;
-    if (part.type === 'image' || part.type === 'file') return [{ ...mediaBlock(part, at), cache_control }];
+    if (part.type === 'image' || part.type === 'file') return { ...mediaBlock(part, at), cache_control };
     const name = part.type === 'other' ? part.name : part.type;
     throw cannotCarry(API, at, `${at}, a part of type ${JSON.stringify(name)}`);
   });
+  return blocks.filter((block) => block !== undefined);
 }
 
 function isBlank(text: Json): boolean {

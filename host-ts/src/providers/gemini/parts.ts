@@ -25,12 +25,13 @@ const TYPE_OF_EXTENSION = new Map([
 
 /** Empty text is left out, since Gemini refuses it. */
 export function contentParts(message: Json, place: string): WirePart[] {
-  return partsOf(message).flatMap((part, index): WirePart[] => {
-    if (part.type === 'text') return part.text.is('') ? [] : [{ text: part.text }];
+  const parts = partsOf(message).map((part, index): WirePart | undefined => {
+    if (part.type === 'text') return part.text.is('') ? undefined : { text: part.text };
     const at = `${place}/content/${index}`;
     if (part.type === 'other') throw cannotCarry(API, at, `${at}, a part of type ${JSON.stringify(part.name)}`);
-    return [mediaPart(part, at)];
+    return mediaPart(part, at);
   });
+  return parts.filter((part) => part !== undefined);
 }
 
 function mediaPart({ mediaType, data, url, filename }: MediaPart, place: string): WirePart {

@@ -26,5 +26,6 @@ export function predatesGemini3(target: Target): boolean {
 
 /** Gemini takes a member's name in either spelling. */
 export function camelCase(name: string): string {
+  if (!name.includes('_')) return name;
   return name.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }

@@ -4,10 +4,14 @@ import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
 import { Shape, shapesOf } from './fields.ts';
 
+const TEXT = toJson('text');
 const NOT_PROSE = /^(type|id|tool_use_id|cache_control|signature|encrypted_\w+)$/;
 
 export function blocksOf(content: Json | undefined, place: string): Shape[] {
-  if (content?.type === 'string') return [new Shape(toJson({ type: 'text', text: content }), place)];
+  if (content?.type === 'string') {
+    const members = new Map<string, Json>().set('type', TEXT).set('text', content);
+    return [new Shape(toJson(members), place, members)];
+  }
   if (content && content.type !== 'array') throw invalidRequest(place, 'must be a string or a list of blocks');
   return shapesOf(content, place);
 }
@@ -32,7 +36,7 @@ export class Content {
   readonly lost: string[] = [];
 
   get texts(): Json[] {
-    return this.parts.flatMap((part) => (part.type === 'text' ? part.text : []));
+    return this.parts.filter((part) => part.type === 'text').map(({ text }) => text);
   }
 
   get media(): Part[] {

@@ -47,7 +47,7 @@ export class Conversation implements OwnConversation {
   }
 
   private addUser(blocks: Shape[], turn: Shape): void {
-    const isResult = (block: Shape) => block.string('type') === 'tool_result';
+    const isResult = (block: Shape) => block.get('type', 'string')?.is('tool_result');
     const results = blocks.filter(isResult);
     const rest = blocks.filter((block) => !isResult(block));
     if (results.length > 0) this.addResults(results, turn);

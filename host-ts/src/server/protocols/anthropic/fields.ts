@@ -12,8 +12,8 @@ export function lossAt(place: string, within?: Json, what = place): Loss {
 export class Shape extends Fields {
   readonly source: Json;
 
-  constructor(source: Json, place: string) {
-    super(source, place);
+  constructor(source: Json, place: string, members?: Map<string, Json>) {
+    super(source, place, members);
     this.source = source;
   }
 
@@ -23,7 +23,7 @@ export class Shape extends Fields {
 
   /** The place of the first other member, since one is enough to refuse a request. A cache mark is only a hint. */
   beyond(...known: string[]): string[] {
-    for (const [name, value] of this.source.members()) {
+    for (const [name, value] of this.members) {
       if (name !== 'type' && name !== 'cache_control' && value.type !== 'null' && !known.includes(name)) {
         return [`${this.place}/${name}`];
       }

@@ -16,11 +16,12 @@ const ROLES = new Map([
   ['model', 'assistant'],
 ]);
 
-type ContentPart = { type: 'text'; text: Json } | object;
+type TextPart = { type: 'text'; text: Json };
+type ContentPart = TextPart | object;
 
 /** A lone text is a string, which every provider takes. So are the pieces of an answer, which may break anywhere. */
 function contentOf(parts: ContentPart[], role: string): unknown {
-  const texts = parts.flatMap((part) => ('text' in part ? [part.text] : []));
+  const texts = parts.filter((part): part is TextPart => 'text' in part).map(({ text }) => text);
   if (texts.length < parts.length || (texts.length > 1 && role !== 'assistant')) return parts;
   return texts.length === 1 ? texts[0] : texts.map((text) => text.string()).join('');
 }
@@ -58,9 +59,11 @@ export class ContentsReader implements OwnContents {
     const attached: object[] = [];
     const lost: string[] = [];
     let reasoning = '';
-    const sources = turn.flatMap((piece) =>
-      piece.list('parts').map((source, index) => ({ source, part: new Fields(source, piece.at(`parts/${index}`)) })),
-    );
+    const sources: { source: Json; part: Fields }[] = [];
+    for (const piece of turn) {
+      for (const [index, source] of piece.list('parts').entries())
+        sources.push({ source, part: new Fields(source, piece.at(`parts/${index}`)) });
+    }
     for (const { source, part } of sources) {
       const response = role === 'user' && part.objectIfGiven('functionResponse');
       if (response) {

@@ -45,7 +45,8 @@ export class GeminiEncoder implements StreamEncoder {
     const candidates = [...this.candidates].map(([index, { calls, reason }]) =>
       finishedCandidate(index, [], [...calls.values()], reason),
     );
-    return this.response({ candidates, usageMetadata: usageMetadata(usage), x_router });
+    const { model: modelVersion, id: responseId } = this.last;
+    return event(write({ candidates, usageMetadata: usageMetadata(usage), x_router, modelVersion, responseId }));
   }
 
   error(failure: Failure, xRouter: XRouter): string {
@@ -69,10 +70,9 @@ export class GeminiEncoder implements StreamEncoder {
       call.function.arguments += piece.function?.arguments ?? '';
     }
     const parts = spokenParts(delta, this.includeThoughts);
-    return parts.length > 0 ? this.response({ candidates: [{ content: { role: 'model', parts }, index }] }) : '';
-  }
-
-  private response(members: object): string {
-    return event(write({ ...members, modelVersion: this.last.model, responseId: this.last.id }));
+    if (parts.length === 0) return '';
+    const candidates = [{ content: { role: 'model', parts }, index }];
+    // Spoken parts hold no spans, so the native writer will do.
+    return event(JSON.stringify({ candidates, modelVersion: this.last.model, responseId: this.last.id }));
   }
 }

@@ -4,12 +4,12 @@ import type { Json, JsonType } from '../../../json/json.ts';
 /** The members of an object inside a request, with errors that name their place. A null member is absent. */
 export class Fields {
   readonly place: string;
-  private readonly members: Map<string, Json>;
+  protected readonly members: Map<string, Json>;
 
-  constructor(source: Json, place: string) {
+  constructor(source: Json, place: string, members = source.members()) {
     if (source.type !== 'object') throw invalidRequest(place, `must be of type object, not ${source.type}`);
     this.place = place;
-    this.members = source.members();
+    this.members = members;
   }
 
   get(name: string, type?: JsonType): Json | undefined {
