@@ -72,10 +72,11 @@ function editsOf(run: FlowRun, batches: readonly Batch[], work: Work): Edit[] {
       work.reasons.add(failed.node.kind === 'decision' ? 'decision_failed' : 'summary_failed');
       return [];
     }
-    const asked = run.nodes.find(({ node }) => node.label === `${batchName(index)}_shrink`)?.value as Json;
+    const shrunk = run.nodes.find(({ node }) => node.label === `${batchName(index)}_shrink`)?.value as Json;
+    const asked = shrunk.members();
     return [...batch].flatMap(([id, record]) => {
       const result = results.get(id);
-      if (result && !asked.get(id)) return [];
+      if (result && !asked.has(id)) return [];
       const edit = result ? summarized(record, result, work.messages) : archived(record);
       if (!edit) work.reasons.add(result ? 'summary_rejected' : 'excerpt_not_archived');
       return edit ?? [];

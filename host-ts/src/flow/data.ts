@@ -15,6 +15,7 @@ type Records = ReadonlyMap<string, Json>;
 type Operation<Name> = Extract<DataOperation, { operation: Name }>;
 
 // One value often feeds several nodes.
+const knownMembers = new WeakMap<Json, Records>();
 const knownRecords = new WeakMap<Json, Records>();
 
 /** Inputs and result are typed values. Only the members that an operation reads are decoded. */
@@ -36,7 +37,7 @@ export function evaluateData(node: DataOperation, inputs: readonly Json[]): Json
 
 function project({ path }: Operation<'project'>, input: Json): Json {
   return path.reduce((value, key, step) => {
-    const member = value.get(key);
+    const member = membersOf(value).get(key);
     if (member) return member;
     const place = step === 0 ? 'the input' : `the value at ${path.slice(0, step).map(quote).join('.')}`;
     throw nodeFailed(`${place} ${value.type === 'object' ? `has no key ${quote(key)}` : 'is not an object'}`);
@@ -89,12 +90,18 @@ function union(inputs: readonly Records[]): Records {
   return result;
 }
 
+function membersOf(value: Json): Records {
+  const members = knownMembers.get(value) ?? value.members();
+  knownMembers.set(value, members);
+  return members;
+}
+
 function recordsOf(value: Json, index: number): Records {
   const known = knownRecords.get(value);
   if (known) return known;
   const fault = (problem: string) => nodeFailed(`input ${index + 1} is not a record map: ${problem}`);
   if (value.type !== 'object') throw fault(`its type is ${value.type}`);
-  const records = value.members();
+  const records = membersOf(value);
   if (records.size > MAX_RECORDS) throw fault(`it has more than ${MAX_RECORDS} members`);
   for (const id of records.keys()) {
     if (id === '' || Buffer.byteLength(id) > MAX_ID_BYTES)
