@@ -19,17 +19,20 @@ type ChainLink = Partial<Record<'provider' | 'provider_id' | 'model' | 'model_fa
 /** Up to this length, sorting by insertion beats the set-up cost of `Array.prototype.sort`. */
 const SHORT_LIST = 16;
 
-function bestFirst(scored: Scored[]): Scored[] {
+/** The best `count` in order, found in one pass when they are few. Ties keep their order. */
+function best(scored: Scored[], count: number): Scored[] {
   // Equal infinities subtract to NaN, which `sort` takes as a tie.
-  if (scored.length > SHORT_LIST) return scored.sort((a, b) => b.score - a.score);
-  for (let next = 1; next < scored.length; next++) {
-    const entry = scored[next] as Scored;
-    let at = next;
-    for (; at > 0 && (scored[at - 1] as Scored).score < entry.score; at--) scored[at] = scored[at - 1] as Scored;
-    scored[at] = entry;
+  if (Math.min(count, scored.length) > SHORT_LIST) return scored.sort((a, b) => b.score - a.score).slice(0, count);
+  const kept: Scored[] = [];
+  for (const entry of scored) {
+    let at = Math.min(kept.length, count);
+    for (; at > 0 && (kept[at - 1] as Scored).score < entry.score; at--) kept[at] = kept[at - 1] as Scored;
+    kept[at] = entry;
   }
-  return scored;
+  return kept.length > count ? kept.slice(0, count) : kept;
 }
+
+const bestFirst = (scored: Scored[]) => best(scored, scored.length);
 
 function chain(links: readonly ChainLink[]): Selector {
   const scoresByProvider = new Map<string | undefined, Map<string | undefined, number>>();
@@ -63,6 +66,7 @@ export function compileSelector([op, ...args]: Term, fields: Fields): Selector {
       return chain(args[0] as ChainLink[]);
     case 'top_k': {
       const count = args[0] as number;
+      if ((args[1] as Term)[0] === 'argmax') return (scored) => best(scored, count);
       const select = compileSelector(args[1] as Term, fields);
       return (scored, candidates, context, needs) => select(scored, candidates, context, needs).slice(0, count);
     }
