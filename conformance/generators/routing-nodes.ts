@@ -154,9 +154,8 @@ function runOf(passed: Trees, shown: Trees[], conditions: Options = {}): fc.Arbi
 }
 
 export const localRun = runOf(passing(local), [truths, truths, local]);
-// A deadline meets one chain of calls only: see "Known difference" in docs/differential-testing.md.
 export const callingRun = mostly(
   runOf(passing(calling), [fc.oneof(classify, calling)]),
-  runOf(calling, [truths], { deadline_ms: duration }),
+  runOf(passing(calling), [fc.oneof(classify, calling)], { deadline_ms: duration }),
   3,
 );

@@ -33,4 +33,6 @@ export async function serve(options: OpenOptions & { host?: string; port?: numbe
   } finally {
     await service.close();
   }
+  // A reader of the log that has stalled would otherwise keep the process alive.
+  if (process.stdout.writableLength > 0) process.exit();
 }

@@ -4,7 +4,8 @@ import { toPointer } from '../json/error.ts';
 import { ADAPTERS } from '../providers/adapters.ts';
 import type { Adapter, Provider } from '../providers/types.ts';
 import { PRESETS, type Preset, vendorAt } from './presets.ts';
-import { httpUrl, type ProviderConfig } from './schema.ts';
+import type { ProviderConfig } from './schema.ts';
+import { httpUrl } from './section.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -6,7 +6,7 @@ import { storeSettings } from '../store/schema.ts';
 import { telemetrySettings } from '../telemetry/schema.ts';
 import { keySchema } from './keys.ts';
 import { PRESETS } from './presets.ts';
-import { section } from './section.ts';
+import { httpUrl, section } from './section.ts';
 
 const name = z.string().min(1);
 const milliseconds = z.number().positive();
@@ -14,8 +14,6 @@ const price = z.number().nonnegative().optional();
 const tier = z.enum(['fallback', 'marketplace', 'partner']).optional();
 /** A policy term or a flow, which the core checks. */
 const term = z.array(z.unknown());
-
-export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });
 
 const provider = section({
   preset: z.enum([...PRESETS.keys()]).optional(),
@@ -97,8 +95,7 @@ export const configSchema = section({
   routes: z.record(name, document).default({}),
   middlewares: z.array(middleware).default([]),
   plugins: z.record(name, name).default({}),
-  // Lazy, since keys.ts imports this module in turn and either may load first.
-  keys: z.array(z.lazy(() => keySchema)).default([]),
+  keys: z.array(keySchema).default([]),
   host: name.default('127.0.0.1'),
   port: z.int().min(0).max(65535).default(8080),
   lua: z.enum(['wasmoon', 'fengari']).default('wasmoon'),

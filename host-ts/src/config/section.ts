@@ -29,3 +29,5 @@ export function faultsOfIssues(issues: readonly z.core.$ZodIssue[]): Fault[] {
     return [{ path: toPointer(path), message: cause }];
   });
 }
+
+export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' });

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Environment, readSecret } from '../config/providers.ts';
+import { httpUrl } from '../config/section.ts';
 import type { Fault } from '../core/types.ts';
 import { matches } from './filter.ts';
 import type { AlertConfig } from './schema.ts';
 import type { Entry, EventRecord } from './types.ts';
-import { receiverUrl } from './url.ts';
 
 const MAX_WAITING = 100;
 const PAUSE_MS = 1000;
@@ -21,7 +21,7 @@ export function readAlerts(alerts: readonly AlertConfig[], env: Environment): { 
     const path = `/alerts/${index}/webhook_env`;
     const webhook = alert.webhook ?? readSecret(alert.webhook_env as string, env, path, faults);
     if (webhook === undefined) return [];
-    if (receiverUrl.safeParse(webhook).success) return { ...alert, name: alert.name ?? `alerts/${index}`, webhook };
+    if (httpUrl.safeParse(webhook).success) return { ...alert, name: alert.name ?? `alerts/${index}`, webhook };
     faults.push({ path, message: 'the variable must hold a URL that starts with http:// or https://' });
     return [];
   });

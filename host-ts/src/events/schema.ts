@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import { section } from '../config/section.ts';
+import { httpUrl, section } from '../config/section.ts';
 import { filterSchema, severitySchema } from './filter.ts';
-import { receiverUrl } from './url.ts';
 
 const alert = section({
   name: z.string().min(1).optional(),
   match: filterSchema,
-  webhook: receiverUrl.optional(),
+  webhook: httpUrl.optional(),
   webhook_env: z.string().min(1).optional(),
   timeout_ms: z.int().positive().max(60_000).default(5000),
 }).refine(

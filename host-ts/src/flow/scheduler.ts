@@ -149,7 +149,9 @@ export class FlowRun {
       this.inFlight++;
       result.then(
         (value) => {
-          this.finish(index, 'ok', value);
+          // A classifier that was cut short has only its fallback to give, and nobody is left to read it.
+          if (this.fault && run.failure) this.finish(index, 'cancelled', undefined);
+          else this.finish(index, 'ok', value);
           this.afterWait();
         },
         (error) => {

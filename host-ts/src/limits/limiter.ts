@@ -1,16 +1,14 @@
 import type { Job } from '../gateway/job.ts';
 import type { Settings } from '../gateway/settings.ts';
-import { LocalStore } from '../store/local.ts';
 import type { Soon, Store } from '../store/types.ts';
-import { systemClock } from '../time/clock.ts';
 import { Load, Meter } from './meter.ts';
 
 export class Limiter {
   readonly store: Store;
   readonly load = new Load();
 
-  constructor(store: Store | undefined) {
-    this.store = store ?? new LocalStore({ clock: systemClock, wallClock: Date.now });
+  constructor(store: Store) {
+    this.store = store;
   }
 
   /** Admits a request before its body is read, or throws the Failure that refuses it. */

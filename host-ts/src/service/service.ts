@@ -37,7 +37,7 @@ export class Service {
   gateway: Gateway;
   config: Config;
   readonly replay: boolean;
-  readonly store: Store | undefined;
+  readonly store: Store;
   readonly limiter: Limiter;
   readonly monitors: Monitor[];
   readonly endpoints: Endpoint[] = [...ENDPOINTS];
@@ -52,7 +52,7 @@ export class Service {
     options: ServiceOptions,
     watch: FileWatch,
     opened: OpenGateway,
-    store: Store | undefined,
+    store: Store,
     monitors: Monitor[],
   ) {
     this.options = options;
@@ -72,7 +72,10 @@ export class Service {
     const read = await readConfig(options);
     const { config } = read.parsed;
     const monitors: Monitor[] = [];
+    // A store that is away at the start says so before anything listens.
+    let early: EventRecord[] | undefined = [];
     const emit = (event: EventRecord) => {
+      early?.push(event);
       overrides?.emit?.(event);
       for (const monitor of monitors) monitor.onEvent?.(event);
     };
@@ -80,21 +83,23 @@ export class Service {
     // In a container the configuration's own folder is seldom writable.
     const directory = env.FLOWIR_DATA_DIR || (typeof options.config === 'string' ? dirname(options.config) : undefined);
     const store = await openStore(config, { clock, wallClock, emit, env, directory });
-    const runtime = { ...(store && { breakers: store.breakers }), ...overrides, emit };
+    const runtime = { breakers: store.breakers, ...overrides, emit };
     const opened = await assembleGateway(read, { ...options, runtime }).catch(async (error) => {
-      await store?.close();
+      await store.close();
       throw error;
     });
     await watch.afterLoad(opened.files);
     const service = new Service(options, watch, opened, store, monitors);
     const context = { config, env, service, output };
     try {
-      monitors.push(...(await eventMonitors(context)));
-      monitors.push(...(await telemetryMonitors(context)));
+      const ofEvents = await eventMonitors(context);
+      monitors.push(...ofEvents, ...(await telemetryMonitors(context)));
     } catch (error) {
       await service.close();
       throw error;
     }
+    for (const event of early) for (const monitor of monitors) monitor.onEvent?.(event);
+    early = undefined;
     service.endpoints.push(...monitors.flatMap(({ endpoints }) => endpoints ?? []));
     return service;
   }
@@ -155,7 +160,7 @@ export class Service {
     this.watch.stop();
     await this.reloads;
     await this.opened.close();
-    await this.store?.close();
+    await this.store.close();
     await Promise.all(this.monitors.map((monitor) => monitor.close?.()));
   }
 }

@@ -58,8 +58,6 @@ export class Sync {
     if (REFUSED_LOGIN.includes(this.outage ?? '')) {
       throw new SourceError([`store: the server at ${address.label} refused the user or password (${this.outage})`]);
     }
-    // An outage at start-up is found before the log is open, so it is told again soon.
-    this.remindAt = performance.now() + 2000;
     this.timer = setTimeout(() => this.round().then(() => this.timer?.refresh()), SYNC_MS).unref();
   }
 

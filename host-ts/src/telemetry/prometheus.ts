@@ -64,6 +64,6 @@ export async function scrape(tally: Tally, service: Service): Promise<{ type: st
   add('cost_usd_total', 'The costs that are known.', OFFER, each('cost'));
   add('unknown_cost_attempts_total', 'Calls whose cost is unknown.', OFFER, each('unknownCosts'));
   add('breaker_open', '1 while the offer is shut off.', OFFER, breakersOf(tally, service));
-  add('store_healthy', '0 while the store is away.', [], [[{}, Number(service.store?.isHealthy ?? true)]]);
+  add('store_healthy', '0 while the store is away.', [], [[{}, Number(service.store.isHealthy)]]);
   return { type: registry.contentType, text: await registry.metrics() };
 }

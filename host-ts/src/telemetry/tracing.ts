@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Environment } from '../config/providers.ts';
 import type { Config } from '../config/schema.ts';
+import { httpUrl } from '../config/section.ts';
 import { isRoutine } from '../events/requests.ts';
-import { receiverUrl } from '../events/url.ts';
 import type { FinishedRequest, Monitor, MonitorContext } from '../service/monitor.ts';
 import type { SpanSink } from './otlp.ts';
 import { protocolSchema } from './schema.ts';
@@ -80,7 +80,7 @@ export class Tracing implements Monitor {
     try {
       if (!protocolSchema.safeParse(target.protocol).success)
         throw new Error(`the OTLP protocol must be ${protocolSchema.options.join(' or ')}, not ${target.protocol}`);
-      if (!receiverUrl.safeParse(target.url).success)
+      if (!httpUrl.safeParse(target.url).success)
         throw new Error('the OTLP endpoint must be a URL that starts with http:// or https://');
       return await (await import('./otlp.ts')).openSpanSink(target, emit);
     } catch (error) {
