@@ -1,4 +1,4 @@
-import { readFile, rm, writeFile } from 'node:fs/promises';
+import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { buildConsole } from './build-console.ts';
 import { bundleLua } from './bundle-lua.ts';
@@ -7,7 +7,9 @@ const { dependencies } = JSON.parse(await readFile('package.json', 'utf8')) as {
 // Finding and reading their hundreds of files took most of the start-up time, so these are bundled.
 const NEEDED_AT_START = ['commander', 'yaml', 'zod', 'lru-cache', 'eventsource-parser', 'fastest-levenshtein'];
 
-await rm('dist', { recursive: true, force: true });
+// The declarations are written by `npm run build` alone, so a test run leaves them.
+for (const name of await readdir('dist').catch(() => []))
+  if (name !== 'types') await rm(`dist/${name}`, { recursive: true });
 await build({
   entryPoints: {
     cli: 'host-ts/src/cli/main.ts',

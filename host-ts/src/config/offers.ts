@@ -15,7 +15,7 @@ const OFFER_KEYS = Object.keys(offerSchema.shape);
 const CANDIDATE_KEYS = ['provider_id', 'model_family', 'offer'];
 
 /** Of a model that nobody described we assume everything, and let its provider refuse what it cannot do. */
-const ASSUMED_CAPABILITIES = {
+export const ASSUMED_CAPABILITIES = {
   supports_tools: true,
   supports_vision: true,
   supports_json_mode: true,
