@@ -3,6 +3,8 @@ import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT, Q
 
 // Past this many bytes a native search repays the cost of calling it.
 const SHORT_RUN = 48;
+// Up to here, a key is put together faster than a native call returns, and V8 keeps the result flat.
+const SHORT_STRING = 14;
 
 /** Where the long strings of a scanned text end, by their starts, so that no reader goes through one again. */
 export const longStrings = new WeakMap<Buffer, Map<number, number>>();
@@ -67,6 +69,13 @@ function skipNumbers(bytes: Buffer, start: number): number {
 
 /** Decodes the string literal in `bytes[start, end)`. */
 export function readString(bytes: Buffer, start: number, end: number): string {
+  if (end - start <= SHORT_STRING) {
+    let text = '';
+    let at = start + 1;
+    for (; at < end - 1 && (bytes[at] as number) < 0x80 && bytes[at] !== BACKSLASH; at++)
+      text += String.fromCharCode(bytes[at] as number);
+    if (at === end - 1) return text;
+  }
   const inner = bytes.toString('utf8', start + 1, end - 1);
   return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;
 }

@@ -6,6 +6,7 @@ const SHARED_SPAN_BYTES = 128 * 1024;
 // Copying by hand beats a native call up to about here.
 const SHORT_COPY_BYTES = 96;
 
+const PLAIN_KEY = /^[\w.-]*$/;
 const TRUE = new Json(Buffer.from('true'));
 const FALSE = new Json(Buffer.from('false'));
 
@@ -86,7 +87,7 @@ class PieceWriter {
     this.text += '{';
     for (const [key, value] of members) {
       if (value === undefined) continue;
-      this.text += `${separator}${JSON.stringify(key)}:`;
+      this.text += `${separator}${PLAIN_KEY.test(key) ? `"${key}"` : JSON.stringify(key)}:`;
       this.value(value);
       separator = ',';
     }
@@ -106,9 +107,19 @@ function join(pieces: readonly Piece[]): Buffer {
   const out = Buffer.allocUnsafe(size);
   let at = 0;
   for (const piece of pieces) {
-    if (typeof piece === 'string') at += out.write(piece, at);
+    if (typeof piece === 'string') at = writeText(out, at, piece);
     else if (piece.end - piece.start > SHORT_COPY_BYTES) at += piece.bytes.copy(out, at, piece.start, piece.end);
     else for (let i = piece.start; i < piece.end; i++) out[at++] = piece.bytes[i] as number;
   }
   return out;
+}
+
+function writeText(out: Buffer, start: number, text: string): number {
+  if (text.length > SHORT_COPY_BYTES) return start + out.write(text, start);
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    if (unit > 0x7f) return start + out.write(text, start);
+    out[start + i] = unit;
+  }
+  return start + text.length;
 }
