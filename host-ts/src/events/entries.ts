@@ -1,7 +1,7 @@
 /** What is told of a request or an event, and what is left out. */
 import type { Severity } from '../core/routing-nodes.ts';
 import { lastCallOf } from '../gateway/x-router.ts';
-import { toJson } from '../json/write.ts';
+import { keyText, toJson } from '../json/write.ts';
 import type { FinishedRequest } from '../service/monitor.ts';
 import { endpointName, isRoutine } from './requests.ts';
 import type { Entry, EventRecord } from './types.ts';
@@ -64,21 +64,36 @@ function framesOf(stack: string): string {
   return [/^\w*/.exec(stack)?.[0], ...(stack.match(/^ {4}at .*/gm) ?? [])].join('\n');
 }
 
+/** As JSON text, cut to a string of about `limit` bytes if it is longer. */
+function boundedText(value: unknown, limit: number): { text: string; isCut: boolean } {
+  // No character takes more than six bytes in JSON.
+  if (typeof value === 'string' && value.length * 6 < limit) return { text: JSON.stringify(value), isCut: false };
+  const { bytes, start, size } = toJson(value);
+  const text = bytes.toString('utf8', start, start + Math.min(size, limit));
+  // A span keeps its writer's line breaks, which in JSON can stand only between tokens.
+  return size > limit
+    ? { text: JSON.stringify(`${text}…`), isCut: true }
+    : { text: text.replace(/[\r\n]/g, ''), isCut: false };
+}
+
 export function eventEntry(event: EventRecord, now: number): Entry {
+  const time = timeText(now);
   const truncated: string[] = [];
-  let line = `{"time":"${timeText(now)}"`;
-  for (const [key, given] of Object.entries(event)) {
+  let line = `{"time":"${time}"`;
+  for (const key in event) {
+    const given = event[key];
     if (given === undefined || key === 'time') continue;
-    const bytes = toJson(key === 'stack' ? framesOf(String(given)) : given).raw();
     const limit = line.length < MAX_EVENT_LENGTH ? MAX_VALUE_BYTES : CUT_VALUE_BYTES;
-    const text = bytes.toString('utf8', 0, limit);
-    const isCut = bytes.length > limit;
+    const { text, isCut } = boundedText(key === 'stack' ? framesOf(String(given)) : given, limit);
     if (isCut) truncated.push(key);
-    // A span keeps its writer's line breaks, which in JSON can stand only between tokens.
-    line += `,${JSON.stringify(key)}:${isCut ? JSON.stringify(`${text}…`) : text.replace(/[\r\n]/g, '')}`;
+    line += `,${keyText(key)}:${text}`;
   }
   line += truncated.length > 0 ? `,"truncated":${JSON.stringify(truncated)}}` : '}';
-  // Read back, since a slice of a string keeps the whole of it alive.
-  const { time, type, severity, request_id, account, user_id, token_id, route, status, error } = JSON.parse(line);
-  return { facets: { time, type, severity, request_id, account, user_id, token_id, route, status, error }, line };
+  const { type, severity, request_id, account, token_id, route, status, error, user_id: user } = event;
+  // A caller may choose this one, and a slice of a string would keep the whole of it alive.
+  const user_id = typeof user === 'string' ? JSON.parse(JSON.stringify(user.slice(0, MAX_LABEL_LENGTH))) : undefined;
+  return {
+    facets: { time, type, severity, request_id, account, user_id, token_id, route, status, error } as Entry['facets'],
+    line,
+  };
 }

@@ -38,19 +38,25 @@ interface Target {
   params?: Json;
 }
 
+/** A connected target is usually one of the flow's constants. */
+const knownTargets = new WeakMap<Json, Target[]>();
 const knownQuestions = new WeakMap<ClassifyNode, Questions>();
 
 function targetsIn(value: Value): Target[] {
   const json = asJson(value);
+  const known = knownTargets.get(json);
+  if (known) return known;
   const items = json.type === 'array' ? json.items() : [json];
   if (items.length > MAX_TARGETS) throw nodeFailed(`its input names more than ${MAX_TARGETS} targets`);
-  return items.flatMap((item) => {
+  const targets = items.flatMap((item) => {
     if (item.type === 'null' || item.is('')) return [];
     const model = (item.get('model') ?? item).string();
     const params = item.get('params')?.orAbsent();
     if (!model || (params && params.type !== 'object')) throw nodeFailed('a target must be a name, or {model, params}');
     return { model, params };
   });
+  knownTargets.set(json, targets);
+  return targets;
 }
 
 function targetsOf(node: ModelNode, connected: Value | undefined): Target[] {

@@ -28,8 +28,11 @@ function folded(text: string): string {
   return result;
 }
 
-export function equalsCaseless(text: string, expected: string): boolean {
-  const [given, wanted] = [trimmed(text), folded(trimmed(expected))];
+/** What `equalsCaseless` compares with. */
+export const caselessForm = (text: string) => folded(trimmed(text));
+
+export function equalsCaseless(text: string, wanted: string): boolean {
+  const given = trimmed(text);
   // Folding drops no character, so a long text need not be read.
   return given.length <= 2 * wanted.length && folded(given) === wanted;
 }

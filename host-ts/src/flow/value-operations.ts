@@ -1,7 +1,7 @@
 /** The data operations on single values. */
 import type { Relation, ValueOperation } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
-import { equalsCaseless } from './caseless.ts';
+import { caselessForm, equalsCaseless } from './caseless.ts';
 import { nodeFailed } from './values.ts';
 
 type Compare = Extract<ValueOperation, { operation: 'compare' }>;
@@ -18,11 +18,15 @@ export function chosenIndex(condition: Json): 1 | 2 {
   return numberOf(condition, 0) === 0 ? 2 : 1;
 }
 
-export function compare({ op, threshold, expected }: Compare, inputs: readonly Json[]): boolean {
+const knownForms = new WeakMap<Compare, string>();
+
+export function compare(node: Compare, inputs: readonly Json[]): boolean {
+  const { op, threshold, expected } = node;
   if (expected !== undefined) {
     const text = inputs[0]?.string();
     if (text === undefined) throw nodeFailed(`input 1 must be text, not ${inputs[0]?.type}`);
-    return equalsCaseless(text, expected) === (op === 'eq');
+    if (!knownForms.has(node)) knownForms.set(node, caselessForm(expected));
+    return equalsCaseless(text, knownForms.get(node) as string) === (op === 'eq');
   }
   return relates(numberOf(inputs[0] as Json, 0), op, inputs[1] ? numberOf(inputs[1], 1) : (threshold as number));
 }

@@ -3,6 +3,7 @@ import type { ChunkSink } from '../chat/reply.ts';
 import type { ChatRequest } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
 import { Failure, quote } from '../errors.ts';
+import type { EventRecord } from '../events/types.ts';
 import type { Facts, FlowEvent, Forwarding, RoutingEffects } from '../flow/routing-effects.ts';
 import { type Generation, nodeFailed, type Value } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
@@ -44,7 +45,7 @@ export class GatewayRouting implements RoutingEffects {
   emit(event: FlowEvent): void {
     const isTrace = event.type === 'pipeline.trace';
     const { user_id, org_id, token_id } = this.facts;
-    this.gateway.runtime.emit({
+    const record: EventRecord = {
       type: event.type,
       severity: isTrace ? event.severity : 'warning',
       request_id: this.job.client.requestId,
@@ -54,10 +55,10 @@ export class GatewayRouting implements RoutingEffects {
       token_id,
       node_id: event.node.label,
       label: event.node.title,
-      ...(isTrace
-        ? Object.fromEntries([...event.ports].map(([name, value]) => [`port.${name}`, value]))
-        : { message: event.message }),
-    });
+      message: isTrace ? undefined : event.message,
+    };
+    if (isTrace) for (const [name, value] of event.ports) record[`port.${name}`] = value;
+    this.gateway.runtime.emit(record);
   }
 
   async forward(node: ModelNode, to: Forwarding, request: ChatRequest, feedsOutput: boolean): Promise<Generation> {

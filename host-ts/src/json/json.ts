@@ -1,7 +1,7 @@
 import { BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError } from './error.ts';
 import { scan } from './scan.ts';
-import { readString, skipString, skipValue } from './skip.ts';
+import { readAscii, readString, skipString, skipValue } from './skip.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
@@ -69,7 +69,7 @@ export class Json {
   }
 
   number(): number | undefined {
-    return this.type === 'number' ? Number(this.text()) : undefined;
+    return this.type === 'number' ? Number(readAscii(this.bytes, this.start, this.end) ?? this.text()) : undefined;
   }
 
   boolean(): boolean | undefined {

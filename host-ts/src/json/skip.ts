@@ -4,7 +4,7 @@ import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT, Q
 // Past this many bytes a native search repays the cost of calling it.
 const SHORT_RUN = 48;
 // Up to here, a key is put together faster than a native call returns, and V8 keeps the result flat.
-const SHORT_STRING = 14;
+const SHORT_STRING = 12;
 
 /** Where the long strings of a scanned text end, by their starts, so that no reader goes through one again. */
 export const longStrings = new WeakMap<Buffer, Map<number, number>>();
@@ -67,15 +67,22 @@ function skipNumbers(bytes: Buffer, start: number): number {
   }
 }
 
+/** Undefined unless the text is short, and plain ASCII with no escape. */
+export function readAscii(bytes: Buffer, start: number, end: number): string | undefined {
+  if (end - start > SHORT_STRING) return undefined;
+  let text = '';
+  for (let at = start; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (byte > 0x7f || byte === BACKSLASH) return undefined;
+    text += String.fromCharCode(byte);
+  }
+  return text;
+}
+
 /** Decodes the string literal in `bytes[start, end)`. */
 export function readString(bytes: Buffer, start: number, end: number): string {
-  if (end - start <= SHORT_STRING) {
-    let text = '';
-    let at = start + 1;
-    for (; at < end - 1 && (bytes[at] as number) < 0x80 && bytes[at] !== BACKSLASH; at++)
-      text += String.fromCharCode(bytes[at] as number);
-    if (at === end - 1) return text;
-  }
+  const short = readAscii(bytes, start + 1, end - 1);
+  if (short !== undefined) return short;
   const inner = bytes.toString('utf8', start + 1, end - 1);
   return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;
 }

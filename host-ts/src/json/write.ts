@@ -20,8 +20,12 @@ export function write(value: unknown): Buffer {
 
 export function toJson(value: unknown): Json {
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
-  if (typeof value === 'string' || typeof value === 'number') return new Json(Buffer.from(JSON.stringify(value)));
+  if (typeof value === 'string' || typeof value === 'number') return new Json(join([JSON.stringify(value)]));
   return value instanceof Json ? value : new Json(write(value));
+}
+
+export function keyText(key: string): string {
+  return PLAIN_KEY.test(key) ? `"${key}"` : JSON.stringify(key);
 }
 
 /** Like `write`, in parts that leave large spans uncopied. */
@@ -87,7 +91,7 @@ class PieceWriter {
     this.text += '{';
     for (const [key, value] of members) {
       if (value === undefined) continue;
-      this.text += `${separator}${PLAIN_KEY.test(key) ? `"${key}"` : JSON.stringify(key)}:`;
+      this.text += `${separator}${keyText(key)}:`;
       this.value(value);
       separator = ',';
     }
@@ -103,7 +107,7 @@ function follows({ bytes, end }: Json, next: unknown): boolean {
 
 function join(pieces: readonly Piece[]): Buffer {
   let size = 0;
-  for (const piece of pieces) size += typeof piece === 'string' ? Buffer.byteLength(piece) : piece.end - piece.start;
+  for (const piece of pieces) size += typeof piece === 'string' ? textBytes(piece) : piece.end - piece.start;
   const out = Buffer.allocUnsafe(size);
   let at = 0;
   for (const piece of pieces) {
@@ -122,4 +126,10 @@ function writeText(out: Buffer, start: number, text: string): number {
     out[start + i] = unit;
   }
   return start + text.length;
+}
+
+function textBytes(text: string): number {
+  if (text.length > SHORT_COPY_BYTES) return Buffer.byteLength(text);
+  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) > 0x7f) return Buffer.byteLength(text);
+  return text.length;
 }
