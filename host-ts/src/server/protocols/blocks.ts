@@ -1,5 +1,8 @@
 /** An answer as a sequence of blocks, which is how every client protocol but Chat Completions tells it. */
-import { type Chunk, type Completion, type ToolCall, textOf, toolCallsOf } from '../../chat/reply.ts';
+import { type Chunk, type Completion, type Message, type ToolCall, textOf, toolCallsOf } from '../../chat/reply.ts';
+import { Failure } from '../../errors.ts';
+
+const hasMedia = ({ audio, images }: Message) => Boolean(audio) || (Array.isArray(images) && images.length > 0);
 
 export interface Block {
   type: 'reasoning' | 'text' | 'refusal' | 'tool';
@@ -33,6 +36,11 @@ export class BlockStream {
       const choice = completion.choices?.find(({ index }) => !index);
       if (!choice) continue;
       const delta = choice.delta ?? {};
+      if (hasMedia(delta))
+        throw new Failure(
+          'bad_response',
+          'the model answered with images or audio, which only its own protocol and /v1/chat/completions carry',
+        );
       this.last = completion;
       this.finishReason = choice.finish_reason ?? this.finishReason;
       this.addText('reasoning', delta.reasoning_content || delta.reasoning);
