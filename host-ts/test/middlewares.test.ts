@@ -188,3 +188,11 @@ test.each(['model', 'Model', 'models', 'stream'])("a target's defaults cannot se
   const { status } = await chat({ flow_ir: flow({ m: { kind: 'model', inputs: ['in'], targets } }), messages: HELLO });
   expect([status, main.calls]).toEqual([400, []]);
 });
+
+test('a condition on the body sees the model that was asked for', async () => {
+  const when = { type: 'metadata', source: 'body', key: 'model', op: 'eq', value: 'large' };
+  const pipeline = ['flow', { ...noSecrets[1], secret: { kind: 'condition', inputs: ['in'], when } }];
+  const { chat } = await setUp({ middlewares: [{ pipeline }] });
+  const statusOf = async (model) => (await chat({ model, messages: HELLO })).status;
+  expect([await statusOf('large'), await statusOf('small')]).toEqual([403, 200]);
+});

@@ -79,7 +79,8 @@ end
 
 function tests.metadata(when, request, facts)
   if when.source == "header" then return field_holds(header(facts, when.key), when) end
-  -- A gateway takes `stream` out of the request, and some protocols ask for a stream in the URL.
+  -- A gateway takes `model` and `stream` out of the request, and some protocols have them in the URL.
+  if when.source == "body" and when.key == "model" then return field_holds(get(facts, "model"), when) end
   if when.source == "body" and when.key == "stream" then return field_holds(get(facts, "stream") == true, when) end
   return field_holds(lookup(when.source == "body" and request or get(request, "metadata"), when.key), when)
 end

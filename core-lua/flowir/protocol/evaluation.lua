@@ -44,6 +44,7 @@ local FACTS = object({
   requested_model = STRING,
   protocol = STRING,
   operation = STRING,
+  model = STRING,
   stream = BOOLEAN,
   headers = map(STRING),
   local_time = map(object({ minute = MINUTE, weekday = WEEKDAY })),

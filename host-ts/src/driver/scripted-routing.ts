@@ -29,6 +29,7 @@ const factsSchema = z
     token_id: text,
     display_name: text,
     requested_model: text,
+    model: text,
     protocol: text,
     operation: text,
     stream: z.boolean().nullish(),

@@ -27,6 +27,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
     case 'metadata': {
       if (when.source === 'header') return matches(when, facts.header(when.key.toLowerCase()));
       if (when.source === 'body' && when.key === 'messages') return matches(when, null);
+      if (when.source === 'body' && when.key === 'model') return matches(when, facts.model);
       if (when.source === 'body' && when.key === 'stream') return matches(when, String(facts.stream ?? false));
       return matches(when, fieldText(lookUp(when.source === 'body' ? params : params.get('metadata'), when.key)));
     }

@@ -29,6 +29,8 @@ export interface Facts {
   org_id?: string;
   token_id?: string;
   display_name?: string;
+  /** The name that the caller sent, if any. */
+  model?: string;
   /** Set only in a middleware. */
   requested_model?: string;
   /** The client's: `openai`, `anthropic` or `gemini`. */

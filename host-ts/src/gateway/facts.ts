@@ -57,6 +57,7 @@ export function factsOf(gateway: Gateway, job: Job, request: ChatRequest, reques
     token_id: caller.token_id,
     display_name: caller.display_name,
     requested_model: requestedModel,
+    model: job.client.model || undefined,
     protocol,
     operation,
     stream,

@@ -59,6 +59,7 @@ export class Gateway {
 
   /** Returns nothing when the answer has been streamed to `sink`. */
   async chat(input: ChatInput, job: Job, sink?: ChunkSink): Promise<ChatReply | undefined> {
+    job.client.model = input.model;
     const isPlain = !input.flowIr && !input.flowInput && !input.policyIr;
     return serveChat(this, isPlain ? input : await admitChat(this, input, job), job, sink);
   }

@@ -25,6 +25,7 @@ const has = ({ plan }: Program, test: (kind: string) => boolean) => plan.nodes.s
 /** Throws if a block holds. Returns the model to call: for a route that embeds, its target. */
 export async function passGuards(gateway: Gateway, guarded: Guarded, job: Job): Promise<string> {
   const { protocol, params } = guarded;
+  job.client.model = guarded.model;
   const probe = async (program: Program, name: string, requestedModel?: string) => {
     const messages = guarded.messages();
     if (!messages && has(program, (kind) => READS_CONTENT.has(kind))) {

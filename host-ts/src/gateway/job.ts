@@ -19,6 +19,8 @@ export interface Client {
   protocol: string;
   operation: Operation;
   stream: boolean;
+  /** As the caller named it. */
+  model?: string;
   headers: Readonly<Record<string, string | string[] | undefined>>;
 }
 
