@@ -1,0 +1,48 @@
+const KEY_ITEM = 'flowir.key';
+
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Requests that were refused wait here for a new key, so that the work behind them is not lost. */
+export const refusals = new EventTarget();
+
+export function setKey(key: string): void {
+  sessionStorage.setItem(KEY_ITEM, key);
+  refusals.dispatchEvent(new Event('key'));
+}
+
+function askForKey(reason: string): Promise<unknown> {
+  refusals.dispatchEvent(new CustomEvent('refused', { detail: reason }));
+  return new Promise((resolve) => refusals.addEventListener('key', resolve, { once: true }));
+}
+
+interface Options {
+  method?: string;
+  body?: object;
+  signal?: AbortSignal;
+}
+
+export async function api<Reply>(path: string, options: Options = {}): Promise<Reply> {
+  const { body, signal, method = body ? 'POST' : 'GET' } = options;
+  const key = sessionStorage.getItem(KEY_ITEM);
+  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+  const response = await fetch(`/x/${path}`, { method, headers, signal, body: JSON.stringify(body) }).catch((error) => {
+    throw signal?.aborted ? error : new ApiError(0, 'The gateway cannot be reached.');
+  });
+  if (response.ok) return response.json();
+  const failure = await response.json().catch(() => undefined);
+  const message: string = failure?.error?.message ?? `The gateway answered ${response.status}.`;
+  if (response.status !== 401 && response.status !== 403) throw new ApiError(response.status, message);
+  if (key === sessionStorage.getItem(KEY_ITEM)) await askForKey(key || response.status === 403 ? message : '');
+  return api(path, options);
+}
+
+export const documentPath = (id: string) => `documents/${encodeURIComponent(id)}`;
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

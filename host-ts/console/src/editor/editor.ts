@@ -1,0 +1,61 @@
+import type { CompletionSource } from '@codemirror/autocomplete';
+import { isolateHistory } from '@codemirror/commands';
+import { json, jsonLanguage } from '@codemirror/lang-json';
+import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import { setDiagnostics } from '@codemirror/lint';
+import { tags } from '@lezer/highlight';
+import { basicSetup, EditorView } from 'codemirror';
+import type { PlacedFault } from '../../../src/authoring/console-api.ts';
+import { rangeOfFault } from './places.ts';
+
+const colours = HighlightStyle.define([
+  { tag: tags.propertyName, color: 'var(--accent)' },
+  { tag: tags.string, color: 'var(--ok)' },
+  { tag: [tags.number, tags.bool, tags.null], color: 'var(--warn)' },
+]);
+
+export function createEditor(doc: string, autocomplete: CompletionSource, onChange: (text: string) => void) {
+  return new EditorView({
+    doc,
+    extensions: [
+      basicSetup,
+      json(),
+      jsonLanguage.data.of({ autocomplete }),
+      syntaxHighlighting(colours),
+      EditorView.contentAttributes.of({ 'aria-label': 'Document JSON' }),
+      EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
+    ],
+  });
+}
+
+/** One step of undo. Only the part that differs is replaced, so that the cursor and the scroll position stay. */
+export function replaceText(view: EditorView, text: string): void {
+  const before = view.state.doc.toString();
+  if (before === text) return;
+  const shorter = Math.min(before.length, text.length);
+  let from = 0;
+  while (from < shorter && before[from] === text[from]) from++;
+  let tail = 0;
+  while (tail < shorter - from && before.at(-1 - tail) === text.at(-1 - tail)) tail++;
+  view.dispatch({
+    changes: { from, to: before.length - tail, insert: text.slice(from, text.length - tail) },
+    annotations: isolateHistory.of('full'),
+  });
+}
+
+export function moveCursor(view: EditorView, anchor: number): void {
+  view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: 'start', yMargin: 60 }) });
+}
+
+export function describeFault({ message, suggestion }: PlacedFault): string {
+  return suggestion && !/did you mean/i.test(message) ? `${message} (did you mean "${suggestion}"?)` : message;
+}
+
+export function underline(view: EditorView, faults: readonly PlacedFault[]): void {
+  const diagnostics = faults.map((fault) => ({
+    ...rangeOfFault(view.state, fault),
+    severity: 'error' as const,
+    message: describeFault(fault),
+  }));
+  view.dispatch(setDiagnostics(view.state, diagnostics));
+}

@@ -1,0 +1,29 @@
+import type { EditorState } from '@codemirror/state';
+import { createScanner, parseTree } from 'jsonc-parser';
+import type { PlacedFault } from '../../../src/authoring/console-api.ts';
+
+/** The token at the fault's place, or the rest of the line when the fault is with a whole object or array. */
+export function rangeOfFault({ doc }: EditorState, fault: PlacedFault): { from: number; to: number } {
+  const line = doc.line(Math.max(1, Math.min(fault.line, doc.lines)));
+  const from = Math.min(line.from + Math.max(0, fault.column - 1), line.to);
+  const rest = doc.sliceString(from, line.to);
+  if (/^[[{]/.test(rest)) return { from, to: line.to };
+  const scanner = createScanner(rest);
+  scanner.scan();
+  return { from, to: from + scanner.getPosition() };
+}
+
+/** Where the value at a JSON Pointer begins, or the last value on the way to it. */
+export function offsetOfPointer(text: string, pointer: string): number {
+  let node = parseTree(text);
+  for (const segment of pointer.split('/').slice(1)) {
+    const key = segment.replaceAll('~1', '/').replaceAll('~0', '~');
+    const child =
+      node?.type === 'array'
+        ? node.children?.[Number(key)]
+        : node?.children?.find((member) => member.children?.[0]?.value === key)?.children?.[1];
+    if (!child) break;
+    node = child;
+  }
+  return node?.offset ?? 0;
+}

@@ -1,0 +1,38 @@
+import { redo, undo } from '@codemirror/commands';
+import type { EditorView } from 'codemirror';
+import { useEffect } from 'react';
+
+const HAS_OWN_UNDO = 'textarea, input:not([type=checkbox], [type=radio]), [contenteditable=true]';
+
+/** Apply, undo and redo work wherever the focus is, so the canvas shares the editor's history. */
+export function useShortcuts(view: EditorView, apply: () => void): void {
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
+      if (view.dom.closest('[hidden]') || document.querySelector('dialog[open]')) return;
+      const target = event.target as HTMLElement;
+      const key = event.key.toLowerCase();
+      if (key === 'enter') {
+        // A field of the canvas hands over its value when it loses the focus.
+        if (!view.dom.contains(target)) target.blur();
+        target.focus();
+        apply();
+      } else if ((key === 'z' || key === 'y') && !target.matches(HAS_OWN_UNDO)) {
+        (key === 'y' || event.shiftKey ? redo : undo)(view);
+      } else return;
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener('keydown', onKey, { capture: true });
+    return () => removeEventListener('keydown', onKey, { capture: true });
+  }, [view, apply]);
+}
+
+export function useLeaveWarning(unsaved: boolean): void {
+  useEffect(() => {
+    if (!unsaved) return;
+    const warn = (event: Event) => event.preventDefault();
+    addEventListener('beforeunload', warn);
+    return () => removeEventListener('beforeunload', warn);
+  }, [unsaved]);
+}

@@ -1,0 +1,29 @@
+import { useEffect, useState } from 'react';
+import { api, messageOf } from './api.ts';
+
+interface Loaded<Reply> {
+  reply?: Reply;
+  error?: string;
+}
+
+/** Loads `path`, again whenever it changes, and every `refreshMs` if given. An earlier reply stays until the next. */
+export function useApi<Reply>(path: string | undefined, refreshMs?: number): Loaded<Reply> {
+  const [loaded, setLoaded] = useState<Loaded<Reply>>({});
+  useEffect(() => {
+    if (path === undefined) return;
+    const stop = new AbortController();
+    const load = async () => {
+      if (stop.signal.aborted) return;
+      const next = await api<Reply>(path, { signal: stop.signal }).then(
+        (reply) => ({ reply }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      if (stop.signal.aborted) return;
+      setLoaded(next);
+      if (refreshMs) setTimeout(load, refreshMs);
+    };
+    load();
+    return () => stop.abort();
+  }, [path, refreshMs]);
+  return loaded;
+}
