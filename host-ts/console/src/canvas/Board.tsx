@@ -17,7 +17,7 @@ import { useDrawing } from './drawing.ts';
 import { type Card, NodeCard } from './NodeCard.tsx';
 import { NodeForm } from './NodeForm.tsx';
 import { DRAGGED_KIND, Palette } from './Palette.tsx';
-import { freeSpot, whole } from './placing.ts';
+import { freeSpot } from './placing.ts';
 import type { CanvasProps } from './props.ts';
 
 const NODE_TYPES = { card: NodeCard };
@@ -57,7 +57,7 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
 
   function add(type: string, position: XYPosition) {
     setPicking(false);
-    edit({ op: 'add', type, position: whole(position) });
+    edit({ op: 'add', type, position });
   }
   function addInView(type: string) {
     const { x, y, width, height } = surface.current?.getBoundingClientRect() ?? new DOMRect();
@@ -69,10 +69,10 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
     if (type) add(type, view.screenToFlowPosition({ x: event.clientX, y: event.clientY }));
   }
   function move(places: Iterable<[string, XYPosition]>) {
-    edit({ op: 'move', positions: Object.fromEntries([...places].map(([id, place]) => [id, whole(place)])) });
+    edit({ op: 'move', positions: Object.fromEntries(places) });
   }
   function tidy() {
-    move(layOut(diagram));
+    move(layOut({ ...diagram, nodes: diagram.nodes.map((node) => ({ ...node, position: undefined })) }));
     view.fitView(FIT);
   }
 

@@ -34,7 +34,7 @@ function Choice({ id, schema, written, onSet, choices }: InputProps & { choices:
 
 /** Hands over its value on leaving it, so that a sentence is one step of undo. */
 function Typed({ id, control, schema, written, onSet }: InputProps) {
-  const shown = (control.is === 'json' ? written?.json : written?.shown) ?? '';
+  const shown = String((control.is === 'text' ? written?.value : written?.json) ?? '');
   const [draft, setDraft] = useState<{ over: string; typed: string; problem?: string }>();
   const current = draft?.over === shown ? draft : undefined;
   const isProse = control.is === 'text';
@@ -48,14 +48,7 @@ function Typed({ id, control, schema, written, onSet }: InputProps) {
   }
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === 'Escape') setDraft(undefined);
-    // Undo within a draft is the field's own, not the document's.
-    if (current && /^[zy]$/i.test(event.key)) event.stopPropagation();
-    const applies = event.ctrlKey || event.metaKey;
-    if (current && applies && /^(Enter|s)$/.test(event.key)) {
-      event.stopPropagation();
-      event.preventDefault();
-      commit();
-    } else if (event.key === 'Enter' && control.is === 'number') {
+    if (event.key === 'Enter' && control.is === 'number') {
       event.preventDefault();
       commit();
     }
@@ -67,7 +60,7 @@ function Typed({ id, control, schema, written, onSet }: InputProps) {
         rows={1}
         className={isProse ? undefined : 'setting-code'}
         spellCheck={false}
-        placeholder={defaultOf(schema) ?? (control.is === 'json' || control.is === 'models' ? 'JSON' : undefined)}
+        placeholder={defaultOf(schema) ?? (control.is === 'json' ? 'JSON' : undefined)}
         aria-invalid={Boolean(current?.problem)}
         value={current?.typed ?? shown}
         onChange={(event) => setDraft({ over: shown, typed: event.target.value })}
@@ -79,10 +72,8 @@ function Typed({ id, control, schema, written, onSet }: InputProps) {
   );
 }
 
-function ModelList(props: InputProps) {
-  const { id, name, written, models, onSet } = props;
-  const listed: unknown[] = JSON.parse(written?.json ?? '[]');
-  if (!listed.every((model) => typeof model === 'string')) return <Typed {...props} />;
+function ModelList({ id, name, written, models, onSet }: InputProps) {
+  const listed = (written?.value ?? []) as string[];
   const set = (names: string[]) => onSet(`[${names.map((model) => JSON.stringify(model)).join(', ')}]`);
   return (
     <>

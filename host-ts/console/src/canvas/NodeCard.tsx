@@ -2,6 +2,7 @@ import { Handle, type Node, type NodeProps, Position, useUpdateNodeInternals } f
 import { useEffect } from 'react';
 import type { NodeOutcome, PlacedFault } from '../../../src/authoring/console-api.ts';
 import type { DiagramNode, Port } from '../../../src/diagram/types.ts';
+import { dollars, duration } from '../format.ts';
 import { colourOf, STATUS_WORDS } from './marks.ts';
 
 export type Card = Node<{ node: DiagramNode; faults: PlacedFault[]; outcome: NodeOutcome | undefined }, 'card'>;
@@ -28,12 +29,12 @@ function Ports({ ports, side, connectable }: { ports: Port[]; side: 'source' | '
 function Outcome({ outcome }: { outcome: NodeOutcome }) {
   const { status, provider, model, latency_ms, cost_usd, error, preview } = outcome;
   const worked = status !== 'not_run' && status !== 'skipped';
-  const cost = cost_usd === null ? 'cost unknown' : cost_usd > 0 && `$${Number(cost_usd.toPrecision(2))}`;
+  const cost = cost_usd === null ? 'cost unknown' : cost_usd > 0 && dollars(cost_usd);
   return (
     <div className="node-card-outcome" title={error ?? preview}>
       <div>
         <b>{STATUS_WORDS[status]}</b>
-        {worked && ` · ${Math.round(latency_ms)} ms${cost ? ` · ${cost}` : ''}`}
+        {worked && ` · ${duration(latency_ms)}${cost ? ` · ${cost}` : ''}`}
       </div>
       {provider && <div>{model ? `${provider} · ${model}` : provider}</div>}
     </div>

@@ -17,15 +17,18 @@ function controlFor(schema: JsonSchema): Control {
 /** A value of the wrong type is shown as JSON, so that the form hides nothing of what is written. */
 export function controlOf(schema: JsonSchema, written: Written | undefined): Control {
   const control = controlFor(schema);
-  const holds = { text: 'string', model: 'string', models: 'array', number: 'number', choice: '', json: '' }[
-    control.is
-  ];
-  return written && holds && written.type !== holds ? { is: 'json' } : control;
+  if (!written || control.is === 'choice') return control;
+  const { value } = written;
+  const fits =
+    control.is === 'models'
+      ? Array.isArray(value) && value.every((item) => typeof item === 'string')
+      : typeof value === (control.is === 'number' ? 'number' : 'string');
+  return fits ? control : { is: 'json' };
 }
 
 /** The JSON that was typed, undefined for none, or what is wrong with it. */
 export function readTyped({ is }: Control, typed: string): { json: string | undefined } | { problem: string } {
-  if (is === 'text' || is === 'model') return { json: typed ? JSON.stringify(typed) : undefined };
+  if (is === 'text') return { json: typed ? JSON.stringify(typed) : undefined };
   const json = typed.trim();
   if (!json) return { json: undefined };
   const notNumber = { problem: 'Write a number, such as 12 or 0.5.' };

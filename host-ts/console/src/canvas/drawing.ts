@@ -20,11 +20,11 @@ export function useLastDiagram({ text, vocabulary }: CanvasProps): { diagram: Di
 }
 
 function draw(diagram: Diagram, { faults, outcomes }: Pick<CanvasProps, 'faults' | 'outcomes'>): Drawing {
-  const boxes = diagram.nodes.every((node) => node.position) ? undefined : layOut(diagram);
+  const boxes = layOut(diagram);
   const outcomeOf = new Map(outcomes?.map((outcome) => [outcome.id, outcome]));
   const byId = new Map(diagram.nodes.map((node) => [node.id, node]));
   const cards = [...byId.values()].map((node): Card => {
-    const { x, y } = node.position ?? boxes?.get(node.id) ?? { x: 0, y: 0 };
+    const { x, y } = boxes.get(node.id) ?? { x: 0, y: 0 };
     const data = { node, faults: faultsOf(node, faults), outcome: outcomeOf.get(node.id) };
     return { id: node.id, type: 'card', position: { x, y }, ariaLabel: node.title, data };
   });

@@ -2,8 +2,6 @@ import type { Node, XYPosition } from '@xyflow/react';
 
 const ROOM = { width: 220, height: 140 };
 
-export const whole = ({ x, y }: XYPosition): XYPosition => ({ x: Math.round(x), y: Math.round(y) });
-
 /** The first place at or below `wanted` where a new node covers no other. */
 export function freeSpot(wanted: XYPosition, nodes: Node[]): XYPosition {
   const column = nodes.filter(({ position }) => Math.abs(position.x - wanted.x) < ROOM.width);

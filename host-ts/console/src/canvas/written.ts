@@ -1,33 +1,25 @@
-import { type Node, parseTree } from 'jsonc-parser';
+import { sourceAt } from '../../../src/diagram/text-edits.ts';
+import { decode, isObject } from '../../../src/diagram/values.ts';
 import { fromPointer } from '../../../src/json/error.ts';
 
-/** A value as its author wrote it. */
 export interface Written {
-  type: Node['type'];
-  /** A string's content, or any other value's JSON, with its numbers as they are spelled. */
-  shown: string;
+  value: unknown;
+  /** As the author wrote it, numbers included, less the indentation of its place. */
   json: string;
 }
 
-function childOf(node: Node | undefined, step: string): Node | undefined {
-  if (node?.type === 'array') return node.children?.[Number(step)];
-  return node?.children?.findLast((member) => member.children?.[0]?.value === step)?.children?.[1];
-}
-
-function writtenAs(text: string, node: Node): Written {
-  const line = text.slice(text.lastIndexOf('\n', node.offset) + 1, node.offset);
-  const indent = line.slice(0, line.length - line.trimStart().length);
-  const json = text.slice(node.offset, node.offset + node.length).replaceAll(`\n${indent}`, '\n');
-  return { type: node.type, json, shown: node.type === 'string' ? node.value : json };
+function outdented(json: string): string {
+  const lastLine = json.slice(json.lastIndexOf('\n') + 1);
+  return json.replaceAll(`\n${lastLine.slice(0, -lastLine.trimStart().length)}`, '\n');
 }
 
 /** The members of the object at `pointer`; none if there is no object. */
 export function membersAt(text: string, pointer: string): Map<string, Written> {
-  const object = fromPointer(pointer).reduce(childOf, parseTree(text));
-  const members = new Map<string, Written>();
-  for (const member of (object?.type === 'object' && object.children) || []) {
-    const [key, value] = member.children ?? [];
-    if (key && value) members.set(key.value, writtenAs(text, value));
-  }
-  return members;
+  const path = fromPointer(pointer);
+  const object = path.reduce<unknown>((value, step) => Object(value)[step], decode(text));
+  if (!isObject(object)) return new Map();
+  const source = sourceAt(text, path);
+  return new Map(
+    Object.entries(object).map(([name, value]) => [name, { value, json: outdented(sourceAt(source, [name])) }]),
+  );
 }
