@@ -12,6 +12,8 @@ export interface Box {
 
 const GAP = 30;
 const [COLUMN_GAP, LABELLED_COLUMN_GAP] = [70, 130];
+/** Dagre makes a node for each column that a wire passes, and takes seconds over thousands. Past this, columns are plain. */
+const MAX_UNTANGLED_SPAN = 500;
 
 function sizeOf({ inputs, outputs }: DiagramNode) {
   return { width: 200, height: 58 + 20 * Math.max(inputs.length, outputs.length) };
@@ -20,8 +22,37 @@ function sizeOf({ inputs, outputs }: DiagramNode) {
 const overlap = (a: Box, b: Box) =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
-function automatic({ nodes, wires }: Diagram): Box[] {
-  const ranksep = wires.some(({ label }) => label) ? LABELLED_COLUMN_GAP : COLUMN_GAP;
+/** The length of the longest way to each node. A wire that closes a cycle does not count. */
+function columnsOf({ nodes, wires }: Diagram): (id: string) => number {
+  const sources = new Map(nodes.map(({ id }) => [id, [] as string[]]));
+  for (const { source, target } of wires) sources.get(target)?.push(source);
+  const columns = new Map<string, number>();
+  return function columnOf(id): number {
+    const known = columns.get(id);
+    if (known !== undefined) return known;
+    columns.set(id, -1);
+    const column = Math.max(-1, ...(sources.get(id) ?? []).map(columnOf)) + 1;
+    columns.set(id, column);
+    return column;
+  };
+}
+
+function automatic(diagram: Diagram): Box[] {
+  const { nodes, wires } = diagram;
+  const gap = wires.some(({ label }) => label) ? LABELLED_COLUMN_GAP : COLUMN_GAP;
+  const columnOf = columnsOf(diagram);
+  const span = wires.reduce((sum, { source, target }) => sum + Math.abs(columnOf(target) - columnOf(source)), 0);
+  if (span <= MAX_UNTANGLED_SPAN) return untangled(diagram, gap);
+  const bottoms: number[] = [];
+  return nodes.map((node) => {
+    const [column, size] = [columnOf(node.id), sizeOf(node)];
+    const y = bottoms[column] ?? 0;
+    bottoms[column] = y + size.height + GAP;
+    return { x: column * (size.width + gap), y, ...size };
+  });
+}
+
+function untangled({ nodes, wires }: Diagram, ranksep: number): Box[] {
   const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: GAP, ranksep });
   // Dagre keeps its nodes in plain objects, where an id such as "constructor" is not safe.
   const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
