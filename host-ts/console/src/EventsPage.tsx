@@ -7,6 +7,7 @@ interface LoggedEvent {
   time: string;
   type: string;
   severity: string;
+  endpoint?: string;
   status?: number;
   error?: string;
   route?: string;
@@ -48,7 +49,9 @@ function EventRow({ event }: { event: LoggedEvent }) {
       </td>
       <td className="event">
         <details>
-          <summary>{event.type}</summary>
+          <summary>
+            {event.type} <span className="muted">{event.endpoint}</span>
+          </summary>
           <pre>{JSON.stringify(event, null, 2)}</pre>
         </details>
       </td>

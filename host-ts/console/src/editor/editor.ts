@@ -1,32 +1,29 @@
 import type { CompletionSource } from '@codemirror/autocomplete';
 import { isolateHistory } from '@codemirror/commands';
 import { json, jsonLanguage } from '@codemirror/lang-json';
-import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
 import { setDiagnostics } from '@codemirror/lint';
-import { tags } from '@lezer/highlight';
 import { basicSetup, EditorView } from 'codemirror';
 import type { PlacedFault } from '../../../src/authoring/console-api.ts';
 import { rangeOfFault } from './places.ts';
+import { theme } from './theme.ts';
 
-const colours = HighlightStyle.define([
-  { tag: tags.propertyName, color: 'var(--accent)' },
-  { tag: tags.string, color: 'var(--ok)' },
-  { tag: [tags.number, tags.bool, tags.null], color: 'var(--warn)' },
-]);
-
+/** It lives in a shadow root, where CodeMirror needs no <style> element, which the CSP would refuse. */
 export function createEditor(doc: string, autocomplete: CompletionSource, onChange: (text: string) => void) {
   return new EditorView({
     doc,
+    parent: Object.assign(document.createElement('div'), { className: 'editor' }).attachShadow({ mode: 'open' }),
     extensions: [
       basicSetup,
       json(),
       jsonLanguage.data.of({ autocomplete }),
-      syntaxHighlighting(colours),
+      theme,
       EditorView.contentAttributes.of({ 'aria-label': 'Document JSON' }),
       EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
     ],
   });
 }
+
+export const elementOf = (view: EditorView) => (view.root as ShadowRoot).host;
 
 /** One step of undo. Only the part that differs is replaced, so that the cursor and the scroll position stay. */
 export function replaceText(view: EditorView, text: string): void {

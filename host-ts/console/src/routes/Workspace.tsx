@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useEffect, useState } from 'react';
 import type { Overview } from '../../../src/authoring/console-api.ts';
 import { Canvas } from '../canvas/Canvas.tsx';
 import { completeFromSchemas } from '../editor/completion.ts';
-import { createEditor, moveCursor, replaceText, underline } from '../editor/editor.ts';
+import { createEditor, elementOf, moveCursor, replaceText, underline } from '../editor/editor.ts';
 import { offsetOfPointer } from '../editor/places.ts';
 import { ConflictDialog } from './ConflictDialog.tsx';
 import { FaultBanner } from './FaultBanner.tsx';
@@ -35,7 +35,7 @@ export function Workspace({ opened, overview, picker }: Props) {
 
   const mount = useCallback(
     (parent: HTMLDivElement) => {
-      parent.append(view.dom);
+      parent.prepend(elementOf(view));
       return () => view.destroy();
     },
     [view],
@@ -72,8 +72,7 @@ export function Workspace({ opened, overview, picker }: Props) {
         </button>
       </div>
       <div className="panes">
-        <div className="source">
-          <div className="editor" ref={mount} />
+        <div className="text-pane" ref={mount}>
           <FaultBanner view={view} check={check} />
         </div>
         <section className="drawing" aria-label="Diagram">

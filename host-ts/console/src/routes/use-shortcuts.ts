@@ -1,6 +1,7 @@
 import { redo, undo } from '@codemirror/commands';
 import type { EditorView } from 'codemirror';
 import { useEffect } from 'react';
+import { elementOf } from '../editor/editor.ts';
 
 const HAS_OWN_UNDO = 'textarea, input:not([type=checkbox], [type=radio]), [contenteditable=true]';
 
@@ -9,8 +10,8 @@ export function useShortcuts(view: EditorView, apply: () => void): void {
   useEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
-      if (view.dom.closest('[hidden]') || document.querySelector('dialog[open]')) return;
-      const target = event.target as HTMLElement;
+      if (elementOf(view).closest('[hidden]') || document.querySelector('dialog[open]')) return;
+      const target = event.composedPath()[0] as HTMLElement;
       const key = event.key.toLowerCase();
       if (key === 'enter') {
         // A field of the canvas hands over its value when it loses the focus.
