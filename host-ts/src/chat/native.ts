@@ -1,6 +1,7 @@
 /** A client's own wire format, kept beside the internal one so that a provider of that format loses nothing. */
 import type { Failure } from '../errors.ts';
 import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
 import type { ChatRequest } from './request.ts';
 
 /** Something that the conversion left out and that would change the answer. */
@@ -18,7 +19,31 @@ export interface NativeRequest {
   headers: Readonly<Record<string, string>>;
   /** The request as first converted. Whatever is still the very same object has not been changed since. */
   converted: Pick<ChatRequest, 'messages' | 'params'>;
-  losses: readonly Loss[];
+  losses: Loss[];
+  /** Whether it asks for reasoning, also where it leaves the effort to the model. */
+  thinks: boolean;
+  /** Lets `reworded` keep the client's own blocks of `message`, with only their text rewritten. */
+  reword(message: Json, reworded: Json, rewrite: Rewrite): void;
+}
+
+export type Rewrite = (text: string) => string;
+
+/** For a message that differs from `message` in its text alone, and so has all that it had. */
+export function noteRewording(native: NativeRequest, message: Json, reworded: Json, rewrite: Rewrite): void {
+  native.reword(message, reworded, rewrite);
+  const loss = native.losses.find(({ within }) => within === message);
+  if (loss) native.losses.push({ ...loss, within: reworded });
+}
+
+/** The parts that have a `text` become one, where the first stood. Without any, `blank` is given the text and leads. */
+export function withText(parts: readonly Json[], rewrite: Rewrite, blank: object): Json[] {
+  const textOf = (part: Json) => part.get('text')?.string();
+  const texts = parts.filter((part) => textOf(part) !== undefined);
+  const members = new Map<string, unknown>(Object.entries(blank));
+  for (const part of texts) for (const [name, value] of part.members()) members.set(name, value);
+  members.set('text', rewrite(texts.map(textOf).filter(Boolean).join('\n')));
+  const at = texts[0] ? parts.indexOf(texts[0]) : 0;
+  return parts.filter((part) => textOf(part) === undefined).toSpliced(at, 0, toJson(members));
 }
 
 /** One event of a provider's stream, as it came. */

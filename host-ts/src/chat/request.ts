@@ -37,8 +37,20 @@ export function messageText(message: Json): string {
     .join('\n');
 }
 
+const attachments = new WeakSet<Json>();
+
+/** Marks a user message that only carries the media of tool results, since a tool message holds only text. */
+export function asAttachment(message: Json): Json {
+  attachments.add(message);
+  return message;
+}
+
+export function isUsersOwn(message: Json): boolean {
+  return hasRole(message, 'user') && !attachments.has(message);
+}
+
 export function lastUserText(messages: readonly Json[]): string | undefined {
-  const message = messages.findLast((candidate) => hasRole(candidate, 'user'));
+  const message = messages.findLast(isUsersOwn);
   return message && messageText(message);
 }
 

@@ -4,6 +4,7 @@ import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.
 import { type ErrorCode, Failure } from '../errors.ts';
 import { Json } from '../json/json.ts';
 import { toJson, write } from '../json/write.ts';
+import { isSpendRefusal } from '../limits/refusal.ts';
 import { readAnswers } from './answers.ts';
 import { requestOf } from './local-nodes.ts';
 import { type ModelContext, within } from './model-nodes.ts';
@@ -59,13 +60,14 @@ function targetsIn(value: Value): Target[] {
   return targets;
 }
 
-function targetsOf(node: ModelNode, connected: Value | undefined): Target[] {
+function targetsOf(node: ModelNode, connected: Value | undefined, requested: Json | undefined): Target[] {
   if (node.passthrough && !connected) return [{ model: undefined }];
   const listed = (node.targets ?? []).map(({ model, params }) => ({
     model,
     params: params ? new Json(Buffer.from(params)) : undefined,
   }));
-  return connected ? [...targetsIn(connected), ...listed] : listed;
+  if (!connected) return listed;
+  return [...(connected === requested ? [{ model: undefined }] : targetsIn(connected)), ...listed];
 }
 
 /** The caller's own parameters win, and the two names of the token limit are one. */
@@ -89,7 +91,7 @@ export function runModel(
   if (context.cancellation.reason) throw context.cancellation.reason;
   const effects = context.effects.routing;
   const request = requestOf(inputs[0], effects);
-  const targets = targetsOf(node, inputs[1]);
+  const targets = targetsOf(node, inputs[1], effects.requested);
   if (targets.length === 0) throw nodeFailed('it was given no model to call');
   return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
     run.forwardings = [];
@@ -121,7 +123,7 @@ function questionsOf(node: ClassifyNode): Questions {
   return questions;
 }
 
-/** Unless the flow is over, whatever goes wrong gives the fallback category, and says why. */
+/** Unless the flow is over or the key's budget spent, whatever goes wrong gives the fallback category, and says why. */
 export function runClassify(
   node: ClassifyNode,
   inputs: readonly Value[],
@@ -129,7 +131,8 @@ export function runClassify(
   context: ModelContext,
 ): Value | Promise<Value> {
   const fallBack = (failure: unknown) => {
-    if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
+    if (!(failure instanceof Failure) || isSpendRefusal(failure) || context.cancellation.reason?.code === 'cancelled')
+      throw failure;
     run.failure = failure;
     return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
   };

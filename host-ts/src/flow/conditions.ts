@@ -1,5 +1,5 @@
 /** The tests of a `condition` node. Each decodes only the part of the request that it reads. */
-import { type ChatRequest, hasRole, messageText } from '../chat/request.ts';
+import { type ChatRequest, hasRole, isUsersOwn, messageText } from '../chat/request.ts';
 import type { Condition, PartType, Scope, TextTest } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import type { Facts } from './routing-effects.ts';
@@ -14,6 +14,7 @@ const MEDIA_TYPES = new Map<string | undefined, PartType>([
 
 export function holds(when: Condition, request: ChatRequest, facts: Facts): boolean {
   const { messages, params } = request;
+  const metadata = params.get('metadata') ?? facts.sent?.get('metadata');
   switch (when.type) {
     case 'format': {
       const types = new Set(messages.flatMap(partTypes));
@@ -21,7 +22,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
       return when.format.split('_').every((type) => types.has(type as PartType));
     }
     case 'modelId':
-      return matches(when, facts.header('x-gateway-model') ?? fieldText(params.get('metadata')?.get('model')));
+      return matches(when, facts.header('x-gateway-model') ?? fieldText(metadata?.get('model')));
     case 'fileSize':
       return relates(inlineBytes(messages), when.op, when.bytes);
     case 'metadata': {
@@ -29,7 +30,8 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
       if (when.source === 'body' && when.key === 'messages') return matches(when, null);
       if (when.source === 'body' && when.key === 'model') return matches(when, facts.model);
       if (when.source === 'body' && when.key === 'stream') return matches(when, String(facts.stream ?? false));
-      return matches(when, fieldText(lookUp(when.source === 'body' ? params : params.get('metadata'), when.key)));
+      if (when.source === 'metadata') return matches(when, fieldText(lookUp(metadata, when.key)));
+      return matches(when, fieldText(lookUp(params, when.key) ?? lookUp(facts.sent, when.key)));
     }
     case 'messageType':
       return inScope(messages, when.scope).some((message) =>
@@ -52,7 +54,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
 
 function inScope(messages: readonly Json[], scope: Scope): readonly Json[] {
   if (scope === 'any') return messages;
-  const message = scope === 'last' ? messages.at(-1) : messages.findLast((each) => hasRole(each, 'user'));
+  const message = scope === 'last' ? messages.at(-1) : messages.findLast(isUsersOwn);
   return message ? [message] : [];
 }
 

@@ -38,6 +38,7 @@ export function evaluateLocal(node: LocalNode, inputs: readonly Value[], effects
     case 'const':
       return constantOf(node, () => new Json(Buffer.from(node.value)));
     case 'context':
+      if (node.fact === 'requested_model' && effects.requested) return effects.requested;
       return typed(contextFact(node.fact, node.timezone ?? 'UTC', effects.facts));
     case 'sample': {
       const { facts } = effects;
@@ -61,7 +62,7 @@ export function evaluateLocal(node: LocalNode, inputs: readonly Value[], effects
           constantOf(node, () => toJson({ role: 'system', content })),
           node.append,
         );
-      if (template !== undefined) messages = withPromptTemplate(messages, template);
+      if (template !== undefined) messages = withPromptTemplate({ ...request, messages }, template);
       return { text: lastUserText(messages) ?? '', request: { ...request, messages } };
     }
     case 'respond':

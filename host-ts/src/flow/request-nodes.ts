@@ -1,5 +1,6 @@
 /** What `inspect`, `excerpt`, `rewrite` and `respond` nodes make of a request. */
-import { type ChatRequest, hasRole, isInstruction, lastUserText, messageText, param } from '../chat/request.ts';
+import { noteRewording, withText } from '../chat/native.ts';
+import { type ChatRequest, isInstruction, isUsersOwn, lastUserText, messageText, param } from '../chat/request.ts';
 import type { RequestFact } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
@@ -17,11 +18,10 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
     case 'has_vision':
       return messages.some((message) => partTypes(message).includes('image'));
     case 'has_reasoning': {
+      const effort = param(request, 'reasoning_effort')?.string() ?? 'none';
       const isOn = (name: string) =>
         param(request, name)?.type === 'object' && !param(request, name)?.get('type')?.is('disabled');
-      return (
-        (param(request, 'reasoning_effort')?.string() ?? 'none') !== 'none' || isOn('reasoning') || isOn('thinking')
-      );
+      return effort !== 'none' || isOn('reasoning') || isOn('thinking') || (request.native?.thinks ?? false);
     }
     case 'has_tools':
       return ['tools', 'functions'].some(
@@ -92,19 +92,15 @@ export function withSystemPrompt(messages: readonly Json[], system: Json, append
   return messages.toSpliced(firstTurn < 0 ? messages.length : firstTurn, 0, system);
 }
 
-export function withPromptTemplate(messages: readonly Json[], template: string): readonly Json[] {
-  const at = messages.findLastIndex((message) => hasRole(message, 'user'));
+export function withPromptTemplate({ messages, native }: ChatRequest, template: string): readonly Json[] {
+  const at = messages.findLastIndex(isUsersOwn);
   const message = messages[at];
   if (!message || template === '{{prompt}}') return messages;
-  const text = fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => messageText(message) });
-  const members = new Map<string, unknown>(message.members());
+  const rewrite = (prompt: string) => fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => prompt });
   const content = message.get('content');
-  if (content?.type !== 'array') return messages.with(at, toJson(members.set('content', text)));
-  const parts = content.items();
-  const first = parts.find(isTextPart);
-  const kept = parts.flatMap((part): unknown[] => {
-    if (part === first) return [new Map<string, unknown>(part.members()).set('text', text)];
-    return isTextPart(part) ? [] : [part];
-  });
-  return messages.with(at, toJson(members.set('content', first ? kept : [{ type: 'text', text }, ...kept])));
+  const rewritten =
+    content?.type === 'array' ? withText(content.items(), rewrite, { type: 'text' }) : rewrite(messageText(message));
+  const reworded = toJson(new Map<string, unknown>(message.members()).set('content', rewritten));
+  if (native) noteRewording(native, message, reworded, rewrite);
+  return messages.with(at, reworded);
 }

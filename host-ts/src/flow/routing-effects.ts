@@ -38,6 +38,8 @@ export interface Facts {
   /** `chat`, `embeddings`, `decisions` or `compact`. */
   operation?: string;
   stream?: boolean;
+  /** The body as the client wrote it, with what its conversion to a chat request renames or leaves out. */
+  sent?: ReadonlyMap<string, Json>;
   /** By a name in lower case. */
   header(name: string): string | undefined;
   /** The minute of the day, and the day of the week from 0 for Monday. */
@@ -66,6 +68,8 @@ export interface RoutingEffects {
   /** The caller's request, which a node reads when its first input carries none. */
   readonly request: ChatRequest;
   readonly facts: Facts;
+  /** In a middleware, the value of `requested_model`. As a target it stands for all that the caller asked for. */
+  readonly requested?: Json;
   emit(event: FlowEvent): void;
   /** `request` already holds the target's default parameters. */
   forward(node: ModelNode, to: Forwarding, request: ChatRequest, feedsOutput: boolean): Promise<Generation>;

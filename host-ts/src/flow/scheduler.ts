@@ -2,6 +2,7 @@ import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
 import { Failure, quote } from '../errors.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
+import { isSpendRefusal } from '../limits/refusal.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
 import { runClassify, runModel, runPlugin } from './call-nodes.ts';
@@ -23,6 +24,8 @@ export interface RunOptions {
   cancellation: Cancellation;
   /** For a flow that is not typed. */
   deadlineMs: number;
+  /** For a flow whose failures are reported in a successful reply. */
+  absorbsSpendRefusals?: boolean;
   /** Told when a node starts and when it ends. */
   onProgress?: (run: NodeRun) => void;
 }
@@ -218,13 +221,18 @@ export class FlowRun {
     ready[at] = index;
   }
 
+  /** A spent budget is the caller's to hear of, or every request would seem to succeed until it is renewed. */
+  private mayAbsorb(failure: Failure): boolean {
+    return this.options.absorbsSpendRefusals || !isSpendRefusal(failure);
+  }
+
   private fail(index: number, error: unknown, firstInput: Value | undefined): void {
     const run = this.nodes[index] as NodeRun;
     this.fault ??= this.options.cancellation.reason;
     if (error instanceof Failure) run.failure = error;
     if (this.fault) {
       this.finish(index, 'cancelled', undefined);
-    } else if (run.failure && run.node.on_error === 'input') {
+    } else if (run.failure && run.node.on_error === 'input' && this.mayAbsorb(run.failure)) {
       this.finish(index, 'fallback', firstInput);
     } else {
       this.failed = run;

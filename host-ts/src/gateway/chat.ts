@@ -50,7 +50,7 @@ export async function admitChat(gateway: Gateway, input: ChatInput, job: Job): P
 export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: ChunkSink | undefined): Answer {
   const { request, inline, draft, flowInput, policyIr } = chat;
   const model = expandName(gateway, job, request, chat.model);
-  if (!inline && !draft && (!policyIr || narrowsPolicy(model))) permitName(job.caller, gateway.settings, 'chat', model);
+  if (!draft && choosesOffers(chat)) permitName(job.caller, gateway.settings, 'chat', model);
   const middleware = gateway.middlewares.next(job, 'chat', inline || draft ? undefined : model);
   if (middleware) return wrap(gateway, middleware, chat, job, sink);
 
@@ -74,6 +74,9 @@ export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: 
   return answer(gateway, { ...flow, request: withInputAsText(request, flowInput) }, undefined, job, model);
 }
 
+/** Beside a caller's own flow or policy, the model's name may be a mere label. */
+const choosesOffers = ({ inline, policyIr, model }: AdmittedChat) => !inline && (!policyIr || narrowsPolicy(model));
+
 function wrap(
   gateway: Gateway,
   middleware: Middleware,
@@ -92,10 +95,11 @@ function wrap(
       childSink,
     );
   const { program, name } = middleware;
+  const requestedModel = choosesOffers(chat) ? model : '';
   const request = withInputAsText(chat.request, flowInput);
   return answer(
     gateway,
-    { program, name, trusted: true, request, sink, requestedModel: model, passthrough },
+    { program, name, trusted: true, request, sink, requestedModel, passthrough },
     undefined,
     job,
     model,

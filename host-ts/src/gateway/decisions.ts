@@ -13,6 +13,7 @@ import type { Gateway, Routed } from './gateway.ts';
 import { passGuards } from './guards.ts';
 import { asUserMessage } from './input-as-text.ts';
 import type { Job } from './job.ts';
+import { narrowsPolicy } from './models.ts';
 
 const ANY_POLICY = [
   'policy',
@@ -35,11 +36,9 @@ export async function decide(gateway: Gateway, input: DecisionInput, job: Job): 
   const request = about(questions, typedMember('state', input.state));
   job.client.operation = 'decisions';
   const messages = () => [asUserMessage(request.state)];
-  const model = await passGuards(
-    gateway,
-    { protocol: 'decisions', model: input.model, params: new Map(), messages },
-    job,
-  );
+  // Beside a caller's policy, a guard must not take a mere label for the model that will be called.
+  const named = !input.policyIr || narrowsPolicy(input.model) ? input.model : '';
+  const model = await passGuards(gateway, { protocol: 'decisions', model: named, params: new Map(), messages }, job);
   return gateway.callOnce('decisions', { ...input, model }, job, undefined, async (calls, site) => {
     const operatorTimeout = ms >= DEFAULT_DECISION_TIMEOUT_MS;
     const outOfTime = () => new Failure('timeout', `no answer within ${ms} ms`, { operatorTimeout });

@@ -48,7 +48,7 @@ export function userOf({ settings }: Gateway, job: Job, request: ChatRequest): s
 }
 
 export function factsOf(gateway: Gateway, job: Job, request: ChatRequest, requestedModel: string | undefined): Facts {
-  const { caller, protocol, operation, stream, headers } = job.client;
+  const { caller, protocol, operation, stream, headers, sent } = job.client;
   // One instant for the whole flow, so that the hour and the weekday agree at midnight.
   const now = gateway.runtime.wallClock();
   return {
@@ -61,6 +61,7 @@ export function factsOf(gateway: Gateway, job: Job, request: ChatRequest, reques
     protocol,
     operation,
     stream,
+    sent,
     header: headerReader(headers),
     localTime: (timeZone) => localTime(timeZone, now),
     draw: gateway.runtime.random,

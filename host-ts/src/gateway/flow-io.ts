@@ -1,6 +1,6 @@
 /** The two ends of a flow in a chat request: its input, and the completion that carries its result. */
 import { type ChatReply, completionHead, replyOf, textOf, toolCallsOf } from '../chat/reply.ts';
-import { writeUsage } from '../chat/usage.ts';
+import { readUsage, type Usage, writeUsage } from '../chat/usage.ts';
 import type { FlowPlan } from '../core/types.ts';
 import { Failure } from '../errors.ts';
 import { billOf } from '../flow/node-run.ts';
@@ -39,6 +39,14 @@ export function generationOf(reply: ChatReply | undefined): Generation {
   const choice = reply?.completion.choices?.[0];
   const message = choice?.message;
   return { text: textOf(message), toolCalls: toolCallsOf(message), finishReason: choice?.finish_reason ?? null, reply };
+}
+
+/** A forwarded reply counts only its own call, and leaves out classifiers and failed attempts. */
+export function withUsage(reply: ChatReply, total: Usage | undefined): ChatReply {
+  const own = readUsage(reply.completion.usage);
+  if (!total || (total.input === own?.input && total.output === own?.output)) return reply;
+  const usage = writeUsage(total);
+  return { ...replyOf(new Map<string, unknown>(reply.json.members()).set('usage', usage)), native: reply.native };
 }
 
 /** Undefined when the last node has streamed the result. */

@@ -25,13 +25,16 @@ const emulatedPools = new WeakMap<OfferPool, OfferPool>();
 /** Serves the routing nodes of one run. */
 export class GatewayRouting implements RoutingEffects {
   readonly request: ChatRequest;
+  readonly requested: Json | undefined;
   private readonly gateway: Gateway;
   private readonly flow: FlowCall;
   private readonly job: Job;
   private knownFacts: Facts | undefined;
+  private passedOnBy: ModelNode | undefined;
 
   constructor(gateway: Gateway, flow: FlowCall, job: Job) {
     this.request = flow.request;
+    this.requested = flow.requestedModel === undefined ? undefined : toJson(flow.requestedModel.toWellFormed());
     this.gateway = gateway;
     this.flow = flow;
     this.job = job;
@@ -74,11 +77,14 @@ export class GatewayRouting implements RoutingEffects {
     to.work = job;
     const sink = feedsOutput && this.flow.sink ? watched(this.flow.sink, to) : undefined;
     if (model !== undefined) {
+      // After a fallback, what was asked for is no longer what answers.
+      if (node === this.passedOnBy) this.job.wrapped = undefined;
       const input = { model, request, refusesRoutes: node.allow_routes === false };
       return { ...generationOf(await serveChat(this.gateway, input, job, sink)), forwarded: true };
     }
     if (!passthrough) throw nodeFailed('the caller named no model to pass the request to');
     if (requestedModel !== undefined) this.job.wrapped = job;
+    this.passedOnBy = node;
     return { ...generationOf(await passthrough(request, job, sink)), forwarded: true };
   }
 

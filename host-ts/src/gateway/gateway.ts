@@ -15,6 +15,7 @@ import type { Clock } from '../time/clock.ts';
 import { admitChat, type ChatInput, serveChat } from './chat.ts';
 import type { FlowCall } from './flow-call.ts';
 import { FlowEffects } from './flow-effects.ts';
+import { withUsage } from './flow-io.ts';
 import { GatewayRouting } from './gateway-routing.ts';
 import type { Job } from './job.ts';
 import { Middlewares } from './middlewares.ts';
@@ -61,7 +62,8 @@ export class Gateway {
   async chat(input: ChatInput, job: Job, sink?: ChunkSink): Promise<ChatReply | undefined> {
     job.client.model = input.model;
     const isPlain = !input.flowIr && !input.flowInput && !input.policyIr;
-    return serveChat(this, isPlain ? input : await admitChat(this, input, job), job, sink);
+    const reply = await serveChat(this, isPlain ? input : await admitChat(this, input, job), job, sink);
+    return reply && job.flow ? withUsage(reply, job.bill.usage) : reply;
   }
 
   /** Without a typed input, the flow gets the text of the last user message. */
@@ -73,6 +75,7 @@ export class Gateway {
       clock: this.runtime.clock,
       cancellation: job.cancellation,
       deadlineMs: this.settings.deadlineMs,
+      absorbsSpendRefusals: job.client.operation === 'compact',
       onProgress: job.onProgress,
     });
     job.flow = { program: flow.program, run, name: flow.name, isMiddleware: flow.requestedModel !== undefined };

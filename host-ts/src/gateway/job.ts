@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { billOf, type NodeRun } from '../flow/node-run.ts';
 import type { FlowRun } from '../flow/scheduler.ts';
+import type { Json } from '../json/json.ts';
 import type { Meter } from '../limits/meter.ts';
 import { Bill } from '../router/cost.ts';
 import type { CallTrace } from '../router/trace.ts';
@@ -21,6 +22,8 @@ export interface Client {
   stream: boolean;
   /** As the caller named it. */
   model?: string;
+  /** The members of a chat request in the client's own protocol. */
+  sent?: ReadonlyMap<string, Json>;
   headers: Readonly<Record<string, string | string[] | undefined>>;
 }
 

@@ -52,19 +52,22 @@ export class ModelCalls {
 
   decide(site: CallSite, request: DecisionRequest): Promise<Json> {
     const bytes = request.state.size + request.questions.size;
-    return this.withoutParameters(site, bytes, (attempt) => decide(attempt, request)).then((read) => read());
+    return this.withoutParameters(site, bytes, (attempt) => decide(attempt, request), request.params).then((read) =>
+      read(),
+    );
   }
 
   embed(site: CallSite, request: EmbeddingRequest): Promise<Embeddings> {
     return this.withoutParameters(site, request.input.size, (attempt) => embed(attempt, request));
   }
 
-  /** Of a policy's transforms only the timeouts apply, since the rest are about generation. */
+  /** Of a policy's transforms only the timeouts apply, since the rest are about generation. `params` only size the hold. */
   private withoutParameters<Result>(
     site: CallSite,
     contentBytes: number,
     send: (attempt: Attempt) => Promise<Result>,
+    params = NO_PARAMS,
   ): Promise<Result> {
-    return this.router.call({ ...site, requirements: {}, params: NO_PARAMS, contentBytes, send }, this.scope);
+    return this.router.call({ ...site, requirements: {}, params, contentBytes, send }, this.scope);
   }
 }

@@ -2,7 +2,7 @@
 import { toPointer } from '../../json/error.ts';
 import type { Origin } from '../types.ts';
 import { constantOf, type Node, type NodeOf } from './graph.ts';
-import { operandsOf } from './settings.ts';
+import { mayNameNothing, operandsOf } from './settings.ts';
 
 const LOCAL_TIME = ['hour', 'weekday', 'is_weekend'];
 
@@ -90,10 +90,13 @@ export class Lowering {
       emit({ kind: 'model', ...options }, [this.gatedRequest(node, this.modelGate), ...this.read(node, 'model_name')]);
     switch (node.kind) {
       case 'model':
-        if (node.wires.has('model_name')) return call({});
+        if (node.wires.has('model_name'))
+          return emit({ kind: 'model' }, [this.gatedRequest(node, this.modelGate), this.wiredModel(node)]);
         return call(node.data.passthrough ? { passthrough: true } : { targets: [node.data.proxyName] });
-      case 'model_fallback':
-        return call({ targets: node.data.models.length > 0 ? node.data.models : undefined, allow_routes: false });
+      case 'model_fallback': {
+        const models = node.data.models.filter(Boolean);
+        return call({ targets: models.length > 0 ? models : undefined, allow_routes: false });
+      }
       case 'model_ref':
         return emit({ kind: 'const', value: node.data.proxyName });
       case 'value':
@@ -123,11 +126,28 @@ export class Lowering {
     }
   }
 
+  /** An empty name on the wire gives way to the node's own setting. */
+  private wiredModel(node: NodeOf<'model'>): string {
+    const [wired] = this.read(node, 'model_name') as [string];
+    const { passthrough, proxyName } = node.data;
+    if (!(passthrough || proxyName) || !mayNameNothing(node)) return wired;
+    const own = passthrough ? { kind: 'context', fact: 'requested_model' } : { kind: 'const', value: proxyName };
+    // Text is trimmed before it is compared.
+    const isEmpty = this.emit(
+      node,
+      { kind: 'data', operation: 'compare', op: 'eq', expected: ' ' },
+      [wired],
+      'unnamed',
+    );
+    const inputs = [isEmpty, this.emit(node, own, [this.input], 'default'), wired];
+    return this.emit(node, { kind: 'data', operation: 'choose' }, inputs, 'name');
+  }
+
   private classifier(node: NodeOf<'llm-classifier'>): string {
     const { model, include_history, max_context_chars: max_chars, timeout_seconds, ...options } = node.data;
     const request = this.gatedRequest(node, this.callGate);
     const text = this.emit(node, { kind: 'excerpt', max_chars, include_history }, [request], 'text');
-    const target = node.wires.has('model_name') ? undefined : model;
+    const target = node.wires.has('model_name') && !mayNameNothing(node) ? undefined : model;
     const body = { kind: 'classify', target, ...options, timeout_ms: Math.ceil(timeout_seconds * 1000) };
     return this.emit(node, body, [text, ...this.read(node, 'model_name')]);
   }

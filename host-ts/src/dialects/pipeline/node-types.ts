@@ -49,7 +49,7 @@ export const NODE_TYPES = {
     summary: 'Tries models in order',
     inputs: { request, model_name: STRING },
     outputs: { response },
-    data: z.strictObject({ models: z.array(modelName).max(16).default([]) }),
+    data: z.strictObject({ models: z.array(z.string().max(256)).max(16).default([]) }),
   },
   value: {
     summary: 'A constant',

@@ -1,8 +1,9 @@
-/** Reads the nodes and edges of a document. Editors add members of their own, which matter only inside `data`. */
+/** Reads the nodes and edges of a document. Editors add members of their own, which are ignored. */
 import * as z from 'zod';
 import { quote } from '../../errors.ts';
 import type { Json } from '../../json/json.ts';
 import type { Diagnostics } from '../diagnostics.ts';
+import { isSlip } from '../slips.ts';
 import type { Surroundings } from '../types.ts';
 import type { Node, Path } from './graph.ts';
 import { NODE_TYPES, type NodeType, STOCK_PLUGINS } from './node-types.ts';
@@ -55,6 +56,21 @@ function filledIn(members: object = {}): object {
   return Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null && value !== ''));
 }
 
+/** The same for the rows of a list, such as categories. */
+function withRowsFilledIn(members: object): object {
+  const row = (item: unknown) => (item?.constructor === Object ? filledIn(item) : item);
+  return Object.fromEntries(
+    Object.entries(members).map(([key, value]) => [key, Array.isArray(value) ? value.map(row) : value]),
+  );
+}
+
+/** Drops an editor's own members. One that may be meant for a missing setting stays, to be refused by name. */
+function withoutExtras(members: Record<string, unknown>, { data: { shape } }: NodeType): object {
+  const missing = Object.keys(shape).filter((setting) => !Object.hasOwn(members, setting));
+  const isMeant = (key: string) => missing.some((setting) => isSlip(key, setting) || key.startsWith(setting));
+  return Object.fromEntries(Object.entries(members).filter(([key]) => Object.hasOwn(shape, key) || isMeant(key)));
+}
+
 function readNode(
   item: Json,
   path: Path,
@@ -75,7 +91,7 @@ function readNode(
   };
   if (!shape) return faulty;
   const typed = (kind: string, type: NodeType, given: object | undefined, dataPath: Path): Node => {
-    const data = diagnostics.parse(type.data, filledIn(given), dataPath, id);
+    const data = diagnostics.parse(type.data, withRowsFilledIn(filledIn(given)), dataPath, id);
     if (data) return { ...faulty, kind, data, dataPath, ports: type } as Node;
     return { ...faulty, ports: kind === 'trace' || kind === 'plugin' ? undefined : type };
   };
@@ -85,7 +101,7 @@ function readNode(
     diagnostics.unknown([...path, 'type'], 'node type', shape.type, [...TYPES.keys()], id);
     return faulty;
   }
-  const node = typed(shape.type, type, members, faulty.dataPath);
+  const node = typed(shape.type, type, withoutExtras(members, type), faulty.dataPath);
   if (node.kind === 'value') node.ports = { inputs: {}, outputs: { value: { type: node.data.portType } } };
   if (node.kind === 'trace') {
     const declared = node.data.inputs.map(({ name, portType }) => [name, { type: portType ?? 'any' }]);

@@ -14,7 +14,7 @@ export function checkSettings(node: Node, diagnostics: Diagnostics): void {
   const named = node.wires.has('model_name');
   if (node.kind === 'model' && !named && !node.data.proxyName && !node.data.passthrough)
     report('a model needs "proxyName", "passthrough" or a wire to the port "model_name"');
-  if (node.kind === 'model_fallback' && !named && node.data.models.length === 0)
+  if (node.kind === 'model_fallback' && !named && !node.data.models.some(Boolean))
     report('a fallback needs "models" or a wire to the port "model_name"');
   if (node.kind === 'llm-classifier' && !named && !node.data.model)
     report('a classifier needs "model" or a wire to the port "model_name"');
@@ -101,16 +101,23 @@ function namesOf(node: Node): Name[] {
   }
 }
 
-/** The constants that may arrive on the port `model_name`, through any number of selects. */
-function wiredNames(node: Node): Name[] {
-  const names: Name[] = [];
+/** The nodes whose value may arrive on the port `model_name`, through any number of selects. */
+function nameSources(node: Node): Node[] {
   const sources = new Set([node.wires.get('model_name')?.source]);
   for (const owner of sources) {
     if (owner?.kind === 'select')
       sources.add(owner.wires.get('when_true')?.source).add(owner.wires.get('when_false')?.source);
-    else if (owner?.kind === 'model_ref') names.push(...namesOf(owner));
-    else if (owner?.kind === 'value' && owner.data.value)
-      names.push({ model: owner.data.value, path: [...owner.dataPath, 'value'], owner });
   }
-  return names;
+  return [...sources].flatMap((owner) => (owner && owner.kind !== 'select' ? owner : []));
 }
+
+function constantName(owner: Node): Name[] {
+  if (owner.kind === 'model_ref') return namesOf(owner);
+  if (owner.kind !== 'value' || !owner.data.value) return [];
+  return [{ model: owner.data.value, path: [...owner.dataPath, 'value'], owner }];
+}
+
+const wiredNames = (node: Node) => nameSources(node).flatMap(constantName);
+
+/** Whether the port `model_name` may get an empty string. */
+export const mayNameNothing = (node: Node) => nameSources(node).some((owner) => constantName(owner).length === 0);

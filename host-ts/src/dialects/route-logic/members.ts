@@ -1,9 +1,9 @@
-import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { quote } from '../../errors.ts';
 import { fromPointer, toPointer } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';
 import type { Diagnostics } from '../diagnostics.ts';
+import { isSlip } from '../slips.ts';
 import type { Origin } from '../types.ts';
 import type { Shape } from './schema.ts';
 
@@ -99,8 +99,4 @@ export class Members<S extends Shape> {
       if (meant) this.unknown(name, 'member', name, [meant]);
     }
   }
-}
-
-function isSlip(name: string, meant: string): boolean {
-  return distance(name.toLowerCase(), meant.toLowerCase()) <= (meant.length > 5 ? 2 : meant.length > 3 ? 1 : 0);
 }

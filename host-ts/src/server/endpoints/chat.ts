@@ -11,6 +11,7 @@ export function chatEndpoint(path: Endpoint['path'], protocol: ClientProtocol): 
     error: protocol.error,
     async handle(call) {
       const { gateway, job, response } = call;
+      job.client.sent = new Map(call.body.members);
       const client = protocol.read(call);
       const stream = client.encoder && new EventStream(response, client.encoder, gateway.settings.heartbeatMs);
       call.stream = stream;

@@ -1,5 +1,6 @@
 /** `system` and `messages` as internal messages, each of which remembers the blocks that it was made from. */
-import type { Loss } from '../../../chat/native.ts';
+import { type Loss, type Rewrite, withText } from '../../../chat/native.ts';
+import { asAttachment } from '../../../chat/request.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
 import { type Origin, type OwnConversation, UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
@@ -29,6 +30,16 @@ export class Conversation implements OwnConversation {
     if (last?.string('role') === 'assistant') {
       this.losses.push(lossAt(last.place, this.messages.at(-1), `${last.place}, an answer to be continued`));
     }
+  }
+
+  reword(message: Json, reworded: Json, rewrite: Rewrite): void {
+    const origin = this.origins.get(message);
+    if (origin)
+      this.origins.set(reworded, {
+        ...origin,
+        messages: [reworded],
+        blocks: withText(origin.blocks, rewrite, { type: 'text' }),
+      });
   }
 
   private add(values: object[], [lost]: string[], blocks: Shape[], turn: Shape | undefined): void {
@@ -68,7 +79,7 @@ export class Conversation implements OwnConversation {
       for (const part of media) attached.parts.push(part);
       return { role: 'tool', tool_call_id, content: texts.map((text) => text.string()).join('\n') };
     });
-    if (attached.parts.length > 0) messages.push({ role: 'user', content: attached.parts });
+    if (attached.parts.length > 0) messages.push(asAttachment(toJson({ role: 'user', content: attached.parts })));
     this.add(messages, attached.lost, results, turn);
   }
 

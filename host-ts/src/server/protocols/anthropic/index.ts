@@ -20,7 +20,7 @@ export const anthropicMessages: ClientProtocol = {
     refuseModelChoosers(new Map([...body.members].filter(([name]) => name !== 'messages')));
 
     const conversation = new Conversation(body.peek('system'), body.peek('messages', 'array'));
-    const { params, losses, showsThinking } = new Parameters(body);
+    const { params, losses, thinks, showsThinking } = new Parameters(body);
     const converted = { messages: conversation.messages, params };
     const native: AnthropicRequest = {
       api: 'anthropic',
@@ -30,7 +30,9 @@ export const anthropicMessages: ClientProtocol = {
       ),
       converted,
       losses: [...losses, ...conversation.losses],
+      thinks,
       conversation,
+      reword: (...change) => conversation.reword(...change),
     };
     return {
       input: { model, ...ours, request: { ...converted, native } },

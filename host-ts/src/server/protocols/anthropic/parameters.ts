@@ -24,6 +24,7 @@ const CHOICES = new Map([
 export class Parameters {
   readonly params = new Map<string, Json>();
   readonly losses: Loss[] = [];
+  thinks = false;
   showsThinking = false;
   private readonly body: Body;
 
@@ -104,7 +105,8 @@ export class Parameters {
     const thinking = this.object('thinking');
     const type = thinking?.requireString('type') ?? 'disabled';
     const budget = type === 'enabled' ? thinking?.require('budget_tokens', 'number').number() : undefined;
-    this.showsThinking = type !== 'disabled' && thinking?.string('display') !== 'omitted';
+    this.thinks = type !== 'disabled';
+    this.showsThinking = this.thinks && thinking?.string('display') !== 'omitted';
     this.set('reasoning_effort', config?.get('effort', 'string') ?? effortOf(budget));
     if (!['enabled', 'adaptive', 'disabled'].includes(type)) this.lose(['thinking/type']);
     this.lose(thinking?.beyond('budget_tokens', 'display'));

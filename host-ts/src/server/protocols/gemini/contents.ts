@@ -1,5 +1,6 @@
 /** Gemini's system instruction and contents as messages. */
-import type { Loss } from '../../../chat/native.ts';
+import { type Loss, type Rewrite, withText } from '../../../chat/native.ts';
+import { asAttachment } from '../../../chat/request.ts';
 import { invalidRequest } from '../../../errors.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
@@ -52,6 +53,11 @@ export class ContentsReader implements OwnContents {
     for (const { role, contents } of turns) this.addTurn(role, contents);
   }
 
+  reword(message: Json, reworded: Json, rewrite: Rewrite): void {
+    const own = this.parts.get(message);
+    if (own) this.parts.set(reworded, withText(own, rewrite, {}));
+  }
+
   private addTurn(role: string, turn: Fields[]): void {
     const content: ContentPart[] = [];
     const calls: object[] = [];
@@ -93,7 +99,7 @@ export class ContentsReader implements OwnContents {
     }
     for (const piece of turn) lost.push(...piece.unread('role'));
     // Most providers take only text in a tool's result.
-    if (attached.length > 0) this.add({ role, content: attached }, undefined, []);
+    if (attached.length > 0) this.add(asAttachment(toJson({ role, content: attached })), undefined, []);
     if (own.length === 0) return;
     const message = {
       role,

@@ -26,7 +26,7 @@ export const geminiGenerate: ClientProtocol = {
 
     const fields = new Fields(body.members, '');
     const contents = new ContentsReader(fields);
-    const { params, losses, includeThoughts } = new ParametersReader(fields);
+    const { params, losses, thinks, includeThoughts } = new ParametersReader(fields);
     // It is for conditions to read; Gemini has no such member.
     body.take('metadata');
     const converted = { messages: contents.messages, params };
@@ -36,7 +36,9 @@ export const geminiGenerate: ClientProtocol = {
       headers: {},
       converted,
       losses: [...fields.unread(...HINTS).map((place) => lossAt(place)), ...losses, ...contents.losses],
+      thinks,
       contents,
+      reword: (...change) => contents.reword(...change),
     };
     return {
       input: { model, ...ours, request: { ...converted, native } },

@@ -33,6 +33,7 @@ function effortOf(budget: number | undefined): string | undefined {
 export class ParametersReader {
   readonly params = new Map<string, Json>();
   readonly losses: Loss[] = [];
+  thinks = false;
   includeThoughts = false;
 
   constructor(body: Fields) {
@@ -69,8 +70,9 @@ export class ParametersReader {
     const thinking = config.object('thinkingConfig');
     this.includeThoughts = thinking.take('includeThoughts', 'boolean')?.boolean() ?? false;
     const level = this.takeLabel(thinking, 'thinkingLevel', ['minimal', 'low', 'medium', 'high']);
-    const effort = effortOf(thinking.take('thinkingBudget', 'number')?.number());
-    this.set('reasoning_effort', level ?? effort);
+    const budget = thinking.take('thinkingBudget', 'number')?.number();
+    this.thinks = Boolean(level ?? budget ?? this.includeThoughts);
+    this.set('reasoning_effort', level ?? effortOf(budget));
 
     if (config.list('responseModalities').some((modality) => modality.string()?.toUpperCase() !== 'TEXT'))
       this.lose([config.at('responseModalities')]);

@@ -1,4 +1,5 @@
 /** Input items as chat messages. */
+import { asAttachment } from '../../../chat/request.ts';
 import { invalidRequest, quote } from '../../../errors.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
@@ -16,7 +17,7 @@ export function readInput(instructions: Json | undefined, input: Json | undefine
   else if (input && input.type !== 'array') throw invalidRequest('input', 'must be a string or a list of items');
   for (const item of fieldsOfEach(input, 'input')) conversation.add(item);
   conversation.close();
-  return toJson(messages).items();
+  return messages.map(toJson);
 }
 
 /** The neighbouring items of one answer, which are one message. */
@@ -74,7 +75,8 @@ class Conversation {
 
   close(): void {
     this.closeAnswer();
-    if (this.resultMedia.length > 0) this.messages.push({ role: 'user', content: this.resultMedia });
+    if (this.resultMedia.length > 0)
+      this.messages.push(asAttachment(toJson({ role: 'user', content: this.resultMedia })));
     this.resultMedia = [];
   }
 
