@@ -16,11 +16,9 @@ function withFlowNodes(text: string, document: Members, ids: ReadonlyMap<string,
   if (nodesOf(text).length > 0) return text;
   return standIns(document).reduce((changed, name) => {
     const [id, source] = [JSON.stringify(freeName(name, ids)), sourceAt(text, [name])];
-    const node = {
-      branches: `{"id":${id},"kind":"conditional","branches":${source}}`,
-      flowChain: `{"id":${id},"kind":"fallback","steps":${source}}`,
-      embedBranch: put(source, [['kind'], '"embed"']),
-    }[name];
+    const [kind, list] = name === 'branches' ? ['conditional', 'branches'] : ['fallback', 'steps'];
+    const node =
+      name === 'embedBranch' ? put(source, [['kind'], '"embed"']) : `{"id":${id},"kind":"${kind}","${list}":${source}}`;
     return insert(remove(changed, [[name]]), NODES, node);
   }, text);
 }
