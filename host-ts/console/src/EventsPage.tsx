@@ -30,6 +30,14 @@ const FILTERS = [
   { name: 'until', label: 'Until', type: 'datetime-local' },
 ];
 
+/** A traced value may be an integer that a double would round. */
+function parseEvents(text: string): unknown {
+  const { rawJSON } = JSON as JSON & { rawJSON(text: string): unknown };
+  return JSON.parse(text, (_, value, context?: { source: string }) =>
+    context && Number.isInteger(value) && !Number.isSafeInteger(value) ? rawJSON(context.source) : value,
+  );
+}
+
 function queryOf(form: HTMLFormElement): string {
   const query = new URLSearchParams();
   for (const [name, given] of new FormData(form)) {
@@ -68,6 +76,7 @@ function EventRow({ event }: { event: LoggedEvent }) {
 function EventRows({ query, cursor }: { query: string; cursor?: string }) {
   const { reply, error } = useApi<{ events: LoggedEvent[]; next_cursor: string | null }>(
     `events?${[query, cursor && `cursor=${cursor}`].filter(Boolean).join('&')}`,
+    { parse: parseEvents },
   );
   const [wantsOlder, setWantsOlder] = useState(false);
   const next = reply?.next_cursor;

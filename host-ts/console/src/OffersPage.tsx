@@ -52,7 +52,7 @@ function OfferRow({ offer }: { offer: OfferHealth }) {
 }
 
 export function OffersPage() {
-  const { reply, error } = useApi<{ offers: OfferHealth[] }>('offers', 3000);
+  const { reply, error } = useApi<{ offers: OfferHealth[] }>('offers', { refreshMs: 3000 });
   return (
     <main className="page listing">
       <h2>Offers</h2>

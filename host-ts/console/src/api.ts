@@ -22,20 +22,21 @@ function askForKey(reason: string): Promise<unknown> {
   return new Promise((resolve) => refusals.addEventListener('key', resolve, { once: true }));
 }
 
-interface Options {
+export interface Options {
   method?: string;
   body?: object;
   signal?: AbortSignal;
+  parse?: (text: string) => unknown;
 }
 
 export async function api<Reply>(path: string, options: Options = {}): Promise<Reply> {
-  const { body, signal, method = body ? 'POST' : 'GET' } = options;
+  const { body, signal, parse = JSON.parse, method = body ? 'POST' : 'GET' } = options;
   const key = sessionStorage.getItem(KEY_ITEM);
   const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
   const response = await fetch(`/x/${path}`, { method, headers, signal, body: JSON.stringify(body) }).catch((error) => {
     throw signal?.aborted ? error : new ApiError(0, 'The gateway cannot be reached.');
   });
-  if (response.ok) return response.json();
+  if (response.ok) return parse(await response.text()) as Reply;
   const failure = await response.json().catch(() => undefined);
   const message: string = failure?.error?.message ?? `The gateway answered ${response.status}.`;
   if (response.status !== 401 && response.status !== 403) throw new ApiError(response.status, message);

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { api, messageOf } from './api.ts';
+import { api, messageOf, type Options } from './api.ts';
 
 interface Loaded<Reply> {
   reply?: Reply;
@@ -7,14 +7,16 @@ interface Loaded<Reply> {
 }
 
 /** Loads `path`, again whenever it changes, and every `refreshMs` if given. An earlier reply stays until the next. */
-export function useApi<Reply>(path: string | undefined, refreshMs?: number): Loaded<Reply> {
+export function useApi<Reply>(
+  path: string,
+  { refreshMs, parse }: Pick<Options, 'parse'> & { refreshMs?: number } = {},
+): Loaded<Reply> {
   const [loaded, setLoaded] = useState<Loaded<Reply>>({});
   useEffect(() => {
-    if (path === undefined) return;
     const stop = new AbortController();
     const load = async () => {
       if (stop.signal.aborted) return;
-      const next = await api<Reply>(path, { signal: stop.signal }).then(
+      const next = await api<Reply>(path, { signal: stop.signal, parse }).then(
         (reply) => ({ reply }),
         (error) => ({ error: messageOf(error) }),
       );
@@ -24,6 +26,6 @@ export function useApi<Reply>(path: string | undefined, refreshMs?: number): Loa
     };
     load();
     return () => stop.abort();
-  }, [path, refreshMs]);
+  }, [path, refreshMs, parse]);
   return loaded;
 }
