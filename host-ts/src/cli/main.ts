@@ -1,11 +1,21 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { SourceError } from '../config/source-error.ts';
 
 const { version, description } = createRequire(import.meta.url)('#package') as { version: string; description: string };
 
-const configOption = () =>
-  new Option('-c, --config <file>', 'a YAML or JSON configuration; without one, providers come from the environment');
+const DEFAULT_CONFIG = 'flowir.yaml';
+const DOCUMENT = 'a flow, a pipeline or route logic; - reads JSON from standard input';
+const EPILOGUE = `
+Start with:
+  flowir init
+
+Exit codes: 0 fine; 1 faults, a failed run or a difference; 2 wrong usage or an unreadable file.`;
+
+const configOption = (
+  about = 'a YAML or JSON configuration; unless it lists providers, they come from the environment',
+) => new Option('-c, --config <file>', about).default(existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
 const luaOption = () =>
   new Option('--lua <vm>', 'the Lua VM that runs the core').choices(['wasmoon', 'fengari']).env('FLOWIR_LUA');
 
@@ -24,7 +34,48 @@ function parseTimeout(text: string): number {
 const program = new Command('flowir')
   .description(description)
   .version(version)
-  .showHelpAfterError('(add --help for usage)');
+  .showHelpAfterError('(add --help for usage)')
+  .addHelpText('after', EPILOGUE)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && 2));
+
+/** A command that works on documents. */
+function authoring(name: string, description: string, ...examples: string[]): Command {
+  return program
+    .command(name)
+    .description(description)
+    .addOption(configOption())
+    .addOption(luaOption())
+    .addHelpText('after', `\nExamples:${examples.map((example) => `\n  flowir ${name} ${example}`).join('')}`);
+}
+
+program
+  .command('init')
+  .description('write a configuration and an example flow; never overwrites a file')
+  .argument('[dir]', 'the folder', '.')
+  .action(async (dir) => (await import('./init.ts')).init(dir));
+
+authoring('check', 'show every fault of documents or of a configuration', 'flows/*.json', 'flowir.yaml --json')
+  .argument('[files...]', `each ${DOCUMENT} (default: the configuration, with all its documents)`)
+  .option('--json', 'print the faults as JSON')
+  .action(async (files, options) => (await import('./check.ts')).check(files, options));
+
+authoring(
+  'run',
+  "run a document and print its result, each node's trace and the cost",
+  'flows/triage.json --input-file flows/triage.input.json',
+  'chat.pipeline.json --text "Hello" --json',
+)
+  .argument('<file>', DOCUMENT)
+  .addOption(new Option('--input <json>', 'the typed input, as JSON').conflicts(['inputFile', 'text']))
+  .addOption(new Option('--input-file <file>', 'a file with the typed input, or -').conflicts('text'))
+  .option('--text <text>', 'a user message')
+  .option('--json', 'print the reply as the gateway would send it')
+  .action(async (file, options) => (await import('./run.ts')).run(file, options));
+
+authoring('id', "print a document's canonical identity", 'flows/triage.json')
+  .argument('<file>', DOCUMENT)
+  .option('--json', 'print its format and fingerprint too, as JSON')
+  .action(async (file, options) => (await import('./id.ts')).id(file, options));
 
 program
   .command('serve')
@@ -34,18 +85,6 @@ program
   .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
   .addOption(luaOption())
   .action(async (options) => (await import('./serve.ts')).serve(options));
-
-program
-  .command('run')
-  .description("run a flow and print its result, each node's trace and the cost")
-  .argument('<file>', 'the flow')
-  .addOption(new Option('--input <json>', 'the typed input, as JSON').conflicts(['inputFile', 'text']))
-  .addOption(new Option('--input-file <file>', 'a file with the typed input').conflicts('text'))
-  .option('--text <text>', 'a user message')
-  .option('--json', 'print the reply as the gateway would send it')
-  .addOption(configOption())
-  .addOption(luaOption())
-  .action(async (file, options) => (await import('./run.ts')).run(file, options));
 
 program
   .command('driver')
@@ -73,7 +112,7 @@ golden
   .description('lock documents as new entries; never overwrites one')
   .argument('<dir>', 'the folder of entries')
   .argument('<files...>', 'flows or policy terms, as JSON or YAML')
-  .option('-c, --config <file>', 'a configuration that declares the fields they use')
+  .addOption(configOption('a configuration that declares the fields they use'))
   .addOption(luaOption())
   .action(async (dir, files, options) => (await import('./golden.ts')).add(dir, files, options));
 
@@ -84,6 +123,15 @@ golden
   .option('--base <ref>', 'trust the entries at this git ref (default: the commit that first added each)')
   .addOption(luaOption())
   .action(async (dir, options) => (await import('./golden.ts')).check(dir, options));
+
+// A reader such as `head` may leave early. A server's log looks after itself.
+program.hook('preAction', (_, command) => {
+  if (command.name() === 'serve') return;
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+    process.exit();
+  });
+});
 
 try {
   await program.parseAsync();

@@ -11,7 +11,14 @@ const dollars = (cost: number | null) =>
         .toFixed(12)
         .replace(/\.?0+$/, '')}`;
 
-function table(rows: readonly string[][]): string {
+/** Text from a document or a provider, with nothing in it that a terminal would obey. */
+export const printable = (text: string) =>
+  text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+
+export const printJson = (value: unknown) => console.log(JSON.stringify(value, null, 2));
+
+export function table(cells: readonly string[][]): string {
+  const rows = cells.map((row) => row.map(printable));
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   return rows
     .map((row) =>

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Core } from '../core/core.ts';
 import type { Fault } from '../core/types.ts';
-import { checkDocument, faultsOf } from '../dialects/check.ts';
+import { faultsOf } from '../dialects/check.ts';
 import { surroundingsOf } from '../dialects/surroundings.ts';
 import { admitPolicy, admitted } from '../gateway/programs.ts';
-import type { Route, Settings } from '../gateway/settings.ts';
+import type { Settings } from '../gateway/settings.ts';
 import { toPointer } from '../json/error.ts';
 import { write } from '../json/write.ts';
 import { importPlugin } from '../plugins/import.ts';
@@ -116,13 +116,6 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
   const callers = buildCallers(config.keys, { settings: base, routeNames, envelopes, env, faults: loading.faults });
   loading.throwFaults();
   return { ...base, routes, middlewares, callers, files: [...loading.files].map((file) => resolve(file)) };
-}
-
-/** A document in any format that the configuration does not list. */
-export async function loadProgram(file: Source, core: Core, settings: Settings): Promise<Route> {
-  const checked = await checkDocument(file.json(), { core, ...surroundingsOf(settings) });
-  if ('faults' in checked) throw new SourceError(checked.faults.map((fault) => file.describe(fault)));
-  return checked.route;
 }
 
 async function loadPlugins(config: Config, loading: Loading): Promise<Map<string, LoadedPlugin>> {

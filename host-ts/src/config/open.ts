@@ -12,7 +12,7 @@ import type { Config, ConfigInput } from './schema.ts';
 import { Source } from './source.ts';
 
 export interface OpenOptions {
-  /** A file's path, or the configuration itself. Without it, providers come from the environment. */
+  /** A file's path, or the configuration itself. Unless a file lists providers, they come from the environment. */
   config?: string | ConfigInput;
   env?: Environment;
   lua?: VmName;
@@ -30,22 +30,36 @@ export interface OpenGateway {
   close(): Promise<void>;
 }
 
+type Replay = Awaited<ReturnType<typeof startReplayProvider>>;
+
 export interface ReadConfig {
   parsed: ParsedConfig;
   replay: { close(): void } | undefined;
 }
 
-export async function readConfig({ config: given, env = process.env }: OpenOptions): Promise<ReadConfig> {
-  const input = given ?? configOfEnvironment(env);
-  const replay = input === undefined ? await startReplayProvider() : undefined;
-  const parsed: ParsedConfig =
-    typeof input === 'string'
-      ? parseConfig(await Source.read(input))
-      : parseConfig(
-          new Source(given ? 'configuration' : 'environment', ''),
-          replay ? replayConfig(replay.baseUrl) : input,
-        );
-  return { parsed, replay };
+/** A reload passes the same options. It keeps the replay that it began with, and never starts one. */
+const replays = new WeakMap<OpenOptions, Replay | undefined>();
+
+export async function readConfig(options: OpenOptions): Promise<ReadConfig> {
+  const { config: given } = options;
+  if (typeof given === 'object')
+    return { parsed: parseConfig(new Source('configuration', ''), given), replay: undefined };
+  return withProviders(given === undefined ? undefined : parseConfig(await Source.read(given)), options);
+}
+
+/** Where no file lists providers, they come from the usual variables, or else the replay stands in. */
+export async function withProviders(file: ParsedConfig | undefined, options: OpenOptions): Promise<ReadConfig> {
+  const listsProviders = file && (Object.keys(file.config.providers).length > 0 || file.config.offers.length > 0);
+  const found = listsProviders ? undefined : configOfEnvironment(options.env ?? process.env);
+  const needsReplay = !listsProviders && !found;
+  const replay =
+    file && replays.has(options) ? replays.get(options) : needsReplay ? await startReplayProvider() : undefined;
+  replays.set(options, replay);
+  if (listsProviders) return { parsed: file, replay };
+  const parsed = parseConfig(new Source('environment', ''), found ?? (replay ? replayConfig(replay.baseUrl) : {}));
+  if (!file) return { parsed, replay };
+  const { providers, offers, default_model } = parsed.config;
+  return { parsed: { ...file, config: { default_model, ...file.config, providers, offers } }, replay };
 }
 
 export async function openGateway(options: OpenOptions): Promise<OpenGateway> {

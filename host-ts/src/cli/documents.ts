@@ -1,0 +1,88 @@
+/** What the authoring commands share: reading a document, and the gateway that it is checked against. */
+import { buffer } from 'node:stream/consumers';
+import { checkSource } from '../authoring/check-source.ts';
+import { type ParsedConfig, parseConfig } from '../config/load.ts';
+import { assembleGateway, type OpenGateway, openGateway, withProviders } from '../config/open.ts';
+import { Source } from '../config/source.ts';
+import { SourceError } from '../config/source-error.ts';
+import type { VmName } from '../core/vm.ts';
+import type { CheckedDocument } from '../dialects/check.ts';
+import { Gateway } from '../gateway/gateway.ts';
+import type { Route } from '../gateway/settings.ts';
+import { type FileFault, faultReport } from './faults.ts';
+import { printJson } from './report.ts';
+
+export interface DocumentOptions {
+  config?: string;
+  lua?: VmName;
+  json?: boolean;
+}
+
+let hasReadInput = false;
+
+export async function readSource(file: string): Promise<Source> {
+  if (file !== '-') return Source.read(file);
+  if (hasReadInput) throw new SourceError(['only one file can be "-", which stands for standard input']);
+  hasReadInput = true;
+  return Source.decode('<stdin>', await buffer(process.stdin));
+}
+
+/** A gateway for checks alone. With no provider to ask, it takes model names on trust. */
+export async function openTrusting(file: ParsedConfig | undefined, { lua }: DocumentOptions): Promise<OpenGateway> {
+  const read = await withProviders(file, {});
+  if (read.replay) for (const provider of Object.values(read.parsed.config.providers)) provider.any_model = true;
+  return assembleGateway(read, { lua });
+}
+
+/** Of the configured routes a check needs only the names, so one that is at fault does not stand in its way. */
+export async function withChecker<Result>(
+  options: DocumentOptions,
+  work: (gateway: Gateway) => Promise<Result>,
+): Promise<Result> {
+  const file = options.config === undefined ? undefined : parseConfig(await Source.read(options.config));
+  const bare = file && { ...file, config: { ...file.config, routes: {}, middlewares: [], keys: [] } };
+  const { gateway, close } = await openTrusting(bare, options);
+  const routes = new Map(Object.keys(file?.config.routes ?? {}).map((name) => [name, {} as Route]));
+  return work(new Gateway({ ...gateway.settings, routes }, gateway.runtime)).finally(close);
+}
+
+export async function checkFile(gateway: Gateway, source: Source): Promise<CheckedDocument | { faults: FileFault[] }> {
+  const checked = await checkSource(gateway, source);
+  if (!('faults' in checked)) return checked;
+  const inOrder = checked.faults.sort((a, b) => a.line - b.line || a.column - b.column);
+  return { faults: inOrder.map((fault) => ({ file: source.name, ...fault })) };
+}
+
+/** Undefined when the document has faults, which are then printed and fail the command. */
+export async function admit(
+  gateway: Gateway,
+  source: Source,
+  { json }: DocumentOptions,
+): Promise<CheckedDocument | undefined> {
+  const checked = await checkFile(gateway, source);
+  if (!('faults' in checked)) return checked;
+  if (json) printJson(checked);
+  else console.error(faultReport(checked.faults, new Map([[source.name, source.text]])));
+  process.exitCode = 1;
+  return undefined;
+}
+
+/** Gives `work` a sound document and the gateway as `serve` would open it. */
+export async function withGateway(
+  source: Source,
+  options: DocumentOptions,
+  work: (opened: OpenGateway, document: CheckedDocument) => Promise<void> | void,
+): Promise<void> {
+  const opened = await openGateway(options).catch(async (error) => {
+    // The configuration may be at fault only because it lists this document.
+    if (!(error instanceof SourceError) || (await withChecker(options, (checker) => admit(checker, source, options))))
+      throw error;
+  });
+  if (!opened) return;
+  try {
+    const document = await admit(opened.gateway, source, options);
+    if (document) await work(opened, document);
+  } finally {
+    await opened.close();
+  }
+}
