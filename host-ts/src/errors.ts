@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   model_not_found: 404,
   not_found: 404,
   method_not_allowed: 405,
+  conflict: 409,
   request_too_large: 413,
   node_failed: 422,
   rate_limit: 429,

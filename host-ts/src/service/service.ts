@@ -104,6 +104,11 @@ export class Service {
     return service;
   }
 
+  /** Undefined when the configuration is not a file. */
+  get configFile(): string | undefined {
+    return typeof this.options.config === 'string' ? this.options.config : undefined;
+  }
+
   /** Refuses an address that others can reach unless there are keys, now and at every reload. */
   listenOn(host: string): void {
     requireKeys(host, this.gateway.settings);

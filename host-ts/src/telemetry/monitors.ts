@@ -1,5 +1,7 @@
+import { write } from '../json/write.ts';
 import type { Endpoint } from '../server/endpoint.ts';
 import type { Monitor, MonitorContext } from '../service/monitor.ts';
+import { offerHealth } from './offer-health.ts';
 import { Tally } from './tally.ts';
 import { Tracing } from './tracing.ts';
 
@@ -16,7 +18,16 @@ function metrics({ service }: MonitorContext): Monitor {
       return undefined;
     },
   };
-  return { endpoints: [endpoint], onRequest: (request) => tally.add(request, service.gateway.settings.catalog) };
+  const offers: Endpoint = {
+    method: 'GET',
+    path: '/x/offers',
+    admin: true,
+    handle: ({ gateway }) => write({ offers: offerHealth(tally, gateway) }),
+  };
+  return {
+    endpoints: [endpoint, offers],
+    onRequest: (request) => tally.add(request, service.gateway.settings.catalog),
+  };
 }
 
 export async function telemetryMonitors(context: MonitorContext): Promise<Monitor[]> {

@@ -32,6 +32,8 @@ export class OfferSeries extends Series {
   readonly tokens = { input: 0, output: 0, cache_read: 0, cache_write: 0, reasoning: 0 };
   cost = 0;
   unknownCosts = 0;
+  lastError: string | undefined;
+  lastLatencyMs = 0;
 }
 
 export const offerLabels = ({ protocol, candidate, target }: Offer, model = target.model) => ({
@@ -60,6 +62,8 @@ export class Tally {
   attempt({ offer, failure, latencyMs, usage, cost }: AttemptRecord, catalog: Catalog): void {
     const series = this.offers.get(offer.id) ?? this.seriesFor(offer, !failure, catalog);
     series.observe(failure?.code ?? 'ok', latencyMs);
+    series.lastLatencyMs = latencyMs;
+    if (failure) series.lastError = failure.code;
     if (cost === null) series.unknownCosts++;
     else series.cost += cost;
     if (!usage) return;
