@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { anthropicWire } from './support/anthropic-wire.ts';
-import { configOf, HELLO, startGateway } from './support/gateway.ts';
+import { configOf, flow, HELLO, llm, startGateway } from './support/gateway.ts';
 import { geminiWire } from './support/gemini-wire.ts';
 import { choices, mockProvider } from './support/mock-provider.ts';
 import { openaiWire } from './support/openai-wire.ts';
@@ -179,4 +179,30 @@ test.each([anthropic({}), gemini({}), responses({})])('every failure at %s has x
     [400, 0],
     [400, 0],
   ]);
+});
+
+describe("a node that reads only its inputs gets nothing that the provider keeps of the caller's", () => {
+  const alone = flow({ only: llm(['in'], { context: 'inputs' }) });
+  const servers = {
+    mcp_servers: [{ type: 'url', name: 'a', url: 'https://a.example' }],
+    tools: [{ type: 'mcp_toolset', mcp_server_name: 'a' }],
+  };
+
+  test.each([
+    ['gemini', geminiWire, gemini({ cachedContent: 'cachedContents/kept' })],
+    ['openai', openaiWire, gemini({ cached_content: 'cachedContents/kept' })],
+    ['anthropic', anthropicWire, anthropic({ container: 'kept', ...servers })],
+    ['openai', openaiWire, anthropic({ container: 'kept', ...servers })],
+  ])('at %s', async (_, wire, request) => {
+    const { post, main } = await serve(wire, alone);
+    expect((await post(...request)).status).toBe(200);
+    expect(main.calls[0].raw).not.toMatch(/kept|mcp/);
+  });
+
+  test('while a member that changes the answer is still refused', async () => {
+    const { post } = await serve(openaiWire, alone);
+    expect((await post(...anthropic({ container: 'kept', inference_geo: 'us' }))).body.error.message).toContain(
+      'inference_geo',
+    );
+  });
 });

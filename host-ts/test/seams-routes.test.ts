@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { flow, HELLO, llm, policy } from './support/gateway.ts';
-import { completion, sendJson } from './support/mock-provider.ts';
+import { configOf, flow, HELLO, llm, policy, startGateway } from './support/gateway.ts';
+import { completion, mockProvider, sendJson } from './support/mock-provider.ts';
 import { answered, classifier, drawing, servePipeline, value, watched } from './support/pipelines.ts';
 
 const ONLY_LARGE = policy({ pred: ['family_eq', 'large'] });
@@ -157,4 +157,29 @@ test("an export's extra members and blank rows change nothing", async () => {
 
 test('a member that resembles a missing setting is refused', async () => {
   await expect(servePipeline(answered({ some: ['sample', { percentage: 50 }] }))).rejects.toThrow('"percentage"');
+});
+
+describe('a fallback chain whose first model hangs', () => {
+  async function serveChain(rest, provider = {}) {
+    const config = configOf(
+      { hung: await mockProvider(() => undefined), sound: await mockProvider(() => completion('Hi')) },
+      rest,
+    );
+    Object.assign(config.providers.hung, provider);
+    const auto = answered({ answer: ['model_fallback', { models: ['hung/small', 'sound/small'] }] });
+    const { chat } = await startGateway({ ...config, routes: { auto } });
+    return () => chat({ model: 'auto', messages: HELLO });
+  }
+
+  test("moves on at the provider's timeout, and does not book the lost call as free", async () => {
+    const ask = await serveChain({}, { timeout_ms: 50 });
+    expect((await ask()).body.x_router).toMatchObject({ provider: 'sound', cost_usd: null, known_cost_usd: 0.004 });
+  });
+
+  test("learns to skip it when it uses up the request's deadline", async () => {
+    const ask = await serveChain({ deadline_ms: 400 });
+    const statuses = await Promise.all(Array.from({ length: 5 }, async () => (await ask()).status));
+    expect(statuses).toEqual([504, 504, 504, 504, 504]);
+    expect((await ask()).body.x_router).toMatchObject({ provider: 'sound', cost_usd: 0.004 });
+  });
 });

@@ -46,6 +46,18 @@ export function withText(parts: readonly Json[], rewrite: Rewrite, blank: object
   return parts.filter((part) => textOf(part) === undefined).toSpliced(at, 0, toJson(members));
 }
 
+/** Members by which a provider adds an earlier conversation, files or tools of its own. */
+const CONTEXT_MEMBERS = new Set(['cachedContent', 'cached_content', 'container', 'mcp_servers']);
+
+/** For a call that must see nothing of the caller's conversation. */
+export function withoutContext(native: NativeRequest): NativeRequest {
+  return {
+    ...native,
+    members: new Map([...native.members].filter(([name]) => !CONTEXT_MEMBERS.has(name))),
+    losses: native.losses.filter(({ failure }) => !CONTEXT_MEMBERS.has(failure.details.param ?? '')),
+  };
+}
+
 /** One event of a provider's stream, as it came. */
 export interface NativeEvent {
   name: string | undefined;

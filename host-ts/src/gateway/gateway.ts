@@ -126,6 +126,7 @@ export class Gateway {
     return {
       gate: job.client.meter,
       maxAttempts: this.settings.limits.attempts,
+      deadlineMs: this.settings.deadlineMs,
       envelopes,
       seed,
       selectorSeed: seed ?? 1 + Math.floor(this.runtime.random() * (2 ** 31 - 2)),

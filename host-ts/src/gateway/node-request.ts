@@ -1,3 +1,4 @@
+import { withoutContext } from '../chat/native.ts';
 import { type ChatRequest, hasImage, isInstruction, lastUserText, messageText } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
 import type { Json } from '../json/json.ts';
@@ -36,7 +37,12 @@ export class NodeRequests {
   }
 
   build(node: LlmNode, prompt: string, feedsOutput: boolean): ChatRequest {
-    return { ...this.request, messages: this.messages(node, prompt), params: this.params(node, feedsOutput) };
+    const { native } = this.request;
+    return {
+      messages: this.messages(node, prompt),
+      params: this.params(node, feedsOutput),
+      native: native && node.context === 'inputs' ? withoutContext(native) : native,
+    };
   }
 
   sendsImage(node: LlmNode): boolean {

@@ -14,6 +14,7 @@ import { transformParameters } from './parameters.ts';
 import type { AttemptRecord, CallTrace } from './trace.ts';
 
 const MAX_REASONS_IN_MESSAGE = 20;
+const NEARLY_ALL = 0.9;
 
 export interface AttemptPass {
   /** Without a record, nothing was sent. */
@@ -30,6 +31,8 @@ export interface RequestScope {
   gate: AttemptGate | undefined;
   /** For each call. */
   maxAttempts: number;
+  /** The operator's, for the whole request. */
+  deadlineMs: number;
   /** What binds this request on top of the operator's envelope. */
   envelopes: readonly Predicate[];
   /** The request's `seed`, which is the only one that transforms see. */
@@ -156,7 +159,10 @@ export class Router {
       // The whole call's deadline is the provider's fault only if it had all of that time and sent nothing.
       const inherited = failure === call.cancellation.reason;
       const excused = inherited && (failure.code !== 'timeout' || attempt.committed || call.trace.attempts.length > 0);
-      if (!excused && isProviderFault(failure)) breakers.recordFault(offer.id);
+      // Behind a route or middleware the same deadline is the flow's, which began a little earlier.
+      const hadItAll = clock.now() - record.startedAt >= NEARLY_ALL * scope.deadlineMs;
+      const hung = failure.code === 'flow_deadline' && hadItAll && !attempt.committed;
+      if (hung || (!excused && isProviderFault(failure))) breakers.recordFault(offer.id);
       return { failure, record, committed: attempt.committed };
     } finally {
       if (cancellation !== call.cancellation) cancellation.release();

@@ -115,5 +115,7 @@ function layTools(body: Body, chat: ChatRequest, changed: Set<string>): void {
   if (replacesTools || !param(chat, 'tools')) {
     const { tools, tool_choice } = convertTools(chat);
     body.set('tools', tools).set('tool_choice', tool_choice);
+    // The API refuses a server that no tool refers to.
+    if (!tools) body.delete('mcp_servers');
   } else body.set('tool_choice', toolChoice(chat));
 }

@@ -39,7 +39,7 @@ export class Parameters {
     // Other providers' earlier thinking is dropped or kept by their own rules.
     const edits = this.object('context_management')?.list('edits') ?? [];
     this.lose(edits.filter((edit) => !edit.string('type')?.startsWith('clear_thinking')).map(({ place }) => place));
-    this.lose([...body.members.keys()].filter((name) => !KNOWN.has(name) && body.peek(name)));
+    for (const name of body.members.keys()) if (!KNOWN.has(name) && body.peek(name)) this.lose([name]);
   }
 
   private object(name: string): Shape | undefined {
