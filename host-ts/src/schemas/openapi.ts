@@ -143,8 +143,7 @@ export async function openApiOf({ endpoints, gateway }: Service): Promise<object
   for (const endpoint of endpoints) {
     const name = endpointName(endpoint);
     if (name.startsWith('/console')) continue;
-    const operation = OPERATIONS[`${endpoint.method} ${name}`];
-    if (!operation) throw new Error(`${endpoint.method} ${name} has no description`);
+    const operation = OPERATIONS[`${endpoint.method} ${name}`] ?? { summary: '' };
     const { summary, body, required, answers = ['application/json'] } = operation;
     for (const path of operation.paths ?? [name]) {
       paths[path] = {
