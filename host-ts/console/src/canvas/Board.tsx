@@ -14,14 +14,16 @@ import { type DragEvent, useRef, useState } from 'react';
 import { applyEdit, canConnect, layOut } from '../../../src/diagram/index.ts';
 import type { Diagram, Edit } from '../../../src/diagram/types.ts';
 import { useDrawing } from './drawing.ts';
+import { FIT, useFraming } from './framing.ts';
 import { type Card, NodeCard } from './NodeCard.tsx';
 import { NodeForm } from './NodeForm.tsx';
 import { DRAGGED_KIND, Palette } from './Palette.tsx';
 import { freeSpot } from './placing.ts';
 import type { CanvasProps } from './props.ts';
+import { WireLine } from './WireLine.tsx';
 
 const NODE_TYPES = { card: NodeCard };
-const FIT = { padding: 0.12, maxZoom: 1 };
+const EDGE_TYPES = { wire: WireLine };
 const DELETE_KEYS = ['Delete', 'Backspace'];
 
 const wireOf = ({ source, sourceHandle, target, targetHandle }: Connection | Edge) => ({
@@ -40,6 +42,10 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
   const [refusal, setRefusal] = useState<{ of: string; why: string }>();
   const [added, setAdded] = useState<string>();
   const kinds = vocabulary[diagram.format];
+  const addable = kinds.filter(({ type }) => !diagram.nodes.some((node) => node.fixed && node.type === type));
+  const selection = cards.filter((card) => card.selected);
+  const selected = selection.length === 1 ? selection[0] : undefined;
+  const { steer, onMove } = useFraming(surface, cards.length, selected?.id);
 
   function edit(change: Edit) {
     const edited = applyEdit(text, change, vocabulary);
@@ -100,6 +106,8 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
   };
 
   const onBeforeDelete: OnBeforeDelete<Card> = async ({ nodes, edges: wires }) => {
+    // React Flow hears the key anywhere on the page.
+    if (!surface.current?.checkVisibility() || !document.activeElement?.matches('body, .canvas *')) return false;
     const loose = nodes.filter((card) => !card.data.node.fixed);
     const chosen = wires.filter((wire) => wire.selected).map((wire) => wire.id);
     // With only the start or the end selected, the edit is made to be refused, with its reason.
@@ -108,7 +116,6 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
     return false;
   };
 
-  const [selected, alsoSelected] = cards.filter((card) => card.selected);
   return (
     <>
       <div className="canvas-surface" ref={surface}>
@@ -116,6 +123,8 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
           nodes={cards}
           edges={edges}
           nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          onMove={onMove}
           onNodesChange={onNodesChange}
           onEdgesChange={(changes) => setEdges((shown) => changes.applyTo(shown))}
           isValidConnection={(connection) => canConnect(diagram, wireOf(connection))}
@@ -132,7 +141,7 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
           minZoom={0.1}
         >
           <Background />
-          <Controls showInteractive={false} fitViewOptions={FIT} />
+          <Controls onZoomIn={steer} onZoomOut={steer} showInteractive={false} fitViewOptions={FIT} />
         </ReactFlow>
         <div className="canvas-tools">
           <button type="button" aria-expanded={picking} onClick={() => setPicking(!picking)}>
@@ -142,7 +151,7 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
             Tidy
           </button>
         </div>
-        {picking && <Palette kinds={kinds} onPick={addInView} onClose={() => setPicking(false)} />}
+        {picking && <Palette kinds={addable} onPick={addInView} onClose={() => setPicking(false)} />}
         {refusal?.of === text && (
           <p className="canvas-notice" role="alert">
             {refusal.why}
@@ -152,7 +161,7 @@ export function Board(props: CanvasProps & { diagram: Diagram; stale: boolean })
           </p>
         )}
       </div>
-      {selected && !alsoSelected && (
+      {selected && (
         <NodeForm
           key={selected.id}
           text={text}

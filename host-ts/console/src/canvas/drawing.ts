@@ -20,18 +20,20 @@ export function useLastDiagram({ text, vocabulary }: CanvasProps): { diagram: Di
 }
 
 function draw(diagram: Diagram, { faults, outcomes }: Pick<CanvasProps, 'faults' | 'outcomes'>): Drawing {
-  const boxes = layOut(diagram);
+  const wired = new Set(diagram.wires.flatMap(({ source, target }) => [source, target]));
+  // A node that was just added has its place, and must not push the others about.
+  const boxes = layOut({ ...diagram, nodes: diagram.nodes.filter(({ id, position }) => !position || wired.has(id)) });
   const outcomeOf = new Map(outcomes?.map((outcome) => [outcome.id, outcome]));
   const byId = new Map(diagram.nodes.map((node) => [node.id, node]));
   const cards = [...byId.values()].map((node): Card => {
-    const { x, y } = boxes.get(node.id) ?? { x: 0, y: 0 };
+    const { x, y } = node.position ?? boxes.get(node.id) ?? { x: 0, y: 0 };
     const data = { node, faults: faultsOf(node, faults), outcome: outcomeOf.get(node.id) };
     return { id: node.id, type: 'card', position: { x, y }, ariaLabel: node.title, data };
   });
   const edges = diagram.wires.map(({ id, source, sourcePort, target, targetPort, label }) => {
     const port = byId.get(source)?.outputs.find(({ name }) => name === sourcePort);
     const style = { stroke: colourOf(port?.type) };
-    return { id, source, sourceHandle: sourcePort, target, targetHandle: targetPort, label, style };
+    return { id, type: 'wire', source, sourceHandle: sourcePort, target, targetHandle: targetPort, label, style };
   });
   return { cards, edges };
 }
