@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { SourceError } from '../config/source-error.ts';
 
 const { version, description } = createRequire(import.meta.url)('#package') as { version: string; description: string };
@@ -27,6 +27,11 @@ function parsePort(text: string): number {
 
 function parseTimeout(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError('It must be a number from 1 to 999999999.');
+  return Number(text);
+}
+
+function parseSeed(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a number from 0 to 999999999.');
   return Number(text);
 }
 
@@ -76,6 +81,41 @@ authoring('id', "print a document's canonical identity", 'flows/triage.json')
   .argument('<file>', DOCUMENT)
   .option('--json', 'print its format and fingerprint too, as JSON')
   .action(async (file, options) => (await import('./id.ts')).id(file, options));
+
+authoring(
+  'explain',
+  'show the offers that each node would try, and why not the rest; calls nobody',
+  'flows/triage.json',
+)
+  .argument('<file>', DOCUMENT)
+  .option('--seed <number>', 'the seed of policies that sample', parseSeed, 1)
+  .option('--json', 'print the rankings as JSON')
+  .action(async (file, options) => (await import('./explain.ts')).explain(file, options));
+
+authoring(
+  'graph',
+  'draw a document as Mermaid or SVG',
+  'flows/triage.json',
+  'flows/triage.json --format svg > triage.svg',
+)
+  .argument('<file>', DOCUMENT)
+  .addOption(new Option('-f, --format <name>', 'the kind of drawing').choices(['mermaid', 'svg']).default('mermaid'))
+  .addOption(new Option('--json', 'print the nodes and wires as JSON').conflicts('format'))
+  .action(async (file, options) => (await import('./graph.ts')).graph(file, options));
+
+authoring('diff', 'say whether two documents mean the same, and which nodes differ', 'old.json flows/triage.json')
+  .argument('<before>', DOCUMENT)
+  .argument('<after>', 'the document to compare it with')
+  .option('--json', 'print the differences as JSON')
+  .action(async (before, after, options) => (await import('./diff.ts')).diff(before, after, options));
+
+program
+  .command('schema')
+  .description('print a JSON Schema, for completion in an editor')
+  .addArgument(
+    new Argument('<name>', 'what it describes').choices(['flow', 'policy', 'pipeline', 'route-logic', 'config']),
+  )
+  .action(async (name) => (await import('./schema.ts')).schema(name));
 
 program
   .command('serve')
