@@ -1,0 +1,198 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { stringify } from 'yaml';
+import { showProgress } from '../src/cli/progress.ts';
+import { Job } from '../src/gateway/job.ts';
+import { packageFile } from '../src/package-root.ts';
+import { folderWith, runCli, serveCli } from './support/cli.ts';
+import { flow, llm } from './support/gateway.ts';
+import { mockProvider } from './support/mock-provider.ts';
+
+const example = (name) => readFileSync(packageFile('examples', name), 'utf8');
+const TRIAGE = example('ticket-triage.json');
+const PIPELINE = example('canary.pipeline.json');
+const ROUTE = example('image-or-text.route.json');
+const jsonOf = async (args, options?) => JSON.parse((await runCli([...args, '--json'], options)).stdout);
+
+describe('init', () => {
+  test('gives a folder that checks, runs and serves with no key, through a reload too', async () => {
+    const parent = folderWith({});
+    expect((await runCli(['init', 'my flows'], { cwd: parent })).stdout).toContain("cd 'my flows'");
+    const cwd = join(parent, 'my flows');
+    expect(await runCli(['check'], { cwd })).toMatchObject({ code: 0, stdout: 'flowir.yaml: ok (configuration)\n' });
+    const ran = await runCli(['run', 'flows/triage.json', '--input-file', 'flows/triage.input.json'], { cwd });
+    expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining('Sorry about the crash') });
+
+    const { url, stop } = await serveCli([], { cwd });
+    const ask = async (model) => {
+      const body = `{"model":"${model}","messages":[],"flow_input":${example('ticket-triage.input.json')}}`;
+      const headers = { 'content-type': 'application/json' };
+      return (await fetch(`${url}/v1/chat/completions`, { method: 'POST', headers, body })).status;
+    };
+    expect(await ask('triage')).toBe(200);
+    writeFileSync(join(cwd, 'flowir.yaml'), 'routes:\n  renamed: flows/triage.json\n');
+    await expect.poll(() => ask('renamed'), { timeout: 20_000 }).toBe(200);
+    expect(await stop()).toBe(0);
+  });
+
+  test('writes nothing if one file is there', async () => {
+    const cwd = folderWith({ 'flows/triage.json': 'mine' });
+    expect(await runCli(['init'], { cwd })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('already exists'),
+    });
+    expect(readdirSync(cwd, { recursive: true })).toHaveLength(2);
+    expect(readFileSync(join(cwd, 'flows/triage.json'), 'utf8')).toBe('mine');
+  });
+});
+
+describe('check', () => {
+  test('shows each fault of a configured route over its line, as a file is really saved', async () => {
+    const broken = `\uFEFF${TRIAGE.replace('["support"]', '["suport"]').replace('price_in', 'prce_in')}`;
+    const cwd = folderWith({ 'flowir.yaml': 'routes: {t: é.json}', 'é.json': broken.replaceAll('\n', '\r\n') });
+    const shown = /é\.json:38:18: .*did you mean "support"\?\n {2}38 \| {7}"inputs": \["suport"\],\n {5}\| {18}\^\n/;
+    for (const args of [['check', 'é.json'], ['check'], ['run', 'é.json', '--text', 'Hi']]) {
+      const { code, stdout, stderr } = await runCli(args, { cwd });
+      expect(code).toBe(1);
+      expect(stdout + stderr).toMatch(shown);
+      expect(stdout + stderr).toContain('did you mean "price_in"');
+    }
+  });
+
+  test('takes model names on trust only while no provider is configured', async () => {
+    const cwd = folderWith({
+      'p.json': PIPELINE,
+      'r.json': ROUTE,
+      'routes.yaml': 'routes: {p: p.json}',
+      'real.yaml':
+        'providers: {a: {api: openai, base_url: "http://a.invalid"}}\noffers: [{provider: a, family: larger}]',
+    });
+    const { files } = await jsonOf(['check', 'routes.yaml', 'p.json', 'r.json', '-'], { cwd, input: TRIAGE });
+    expect(files.map(({ format }) => format)).toEqual(['configuration', 'pipeline', 'route-logic', 'flow']);
+    const [{ faults }] = (await jsonOf(['check', 'r.json', '-c', 'real.yaml'], { cwd })).files;
+    expect(faults[0]).toMatchObject({ file: 'r.json', line: 20, suggestion: 'larger' });
+  });
+});
+
+test.each([[['check', 'absent.json']], [['id']], [['schema', 'nope']], [['diff', '-', '-']]])(
+  '%j exits with 2',
+  async (args) => expect(await runCli(args)).toMatchObject({ code: 2, stdout: '' }),
+);
+
+test('id is the same for JSON and YAML', async () => {
+  const cwd = folderWith({ 'f.yaml': stringify(JSON.parse(TRIAGE)) });
+  const { stdout } = await runCli(['id', '-'], { input: TRIAGE });
+  expect(stdout).toMatch(/^[0-9a-f]{64}\n$/);
+  expect(await jsonOf(['id', 'f.yaml'], { cwd })).toMatchObject({ format: 'flow', identity: stdout.trim() });
+});
+
+test('schema prints the named schema', async () => {
+  expect(JSON.parse((await runCli(['schema', 'config'])).stdout).properties).toHaveProperty('providers');
+});
+
+test("graph keeps an author's text as text", async () => {
+  const input = JSON.stringify(flow({ '"]<b>&\nx': llm(['in']) }));
+  const mermaid = (await runCli(['graph', '-'], { input })).stdout;
+  expect(mermaid).toContain('["#34;#93;#60;b#62;#38; x<br/>llm');
+  expect(mermaid.match(/-->/g)).toHaveLength(2);
+  const svg = (await runCli(['graph', '-', '--format', 'svg'], { input })).stdout;
+  expect(svg).toContain('>&#34;]&#60;b&#62;&#38; x</text>');
+  expect(svg.match(/marker-end/g)).toHaveLength(2);
+});
+
+test('explain ranks under the envelope and JSON mode, and calls nobody', async () => {
+  const mock = await mockProvider(() => {});
+  const offer = (family, price_in, supports_json_mode) => ({
+    provider: 'a',
+    family,
+    price_in,
+    price_out: 1,
+    capabilities: { supports_json_mode },
+  });
+  const config = {
+    providers: { a: { api: 'openai', base_url: mock.url } },
+    offers: [offer('small', 0.1, false), offer('large', 0.5, true), offer('dear', 9, true)],
+    envelope: ['cmp', 'price_in', 'le', 1],
+  };
+  const cwd = folderWith({ 'flowir.yaml': stringify(config) });
+  const { calls } = await jsonOf(['explain', '-'], { cwd, input: TRIAGE });
+  expect(calls).toMatchObject([
+    { node: 'classify', ranked: [] },
+    {
+      node: 'draft',
+      ranked: [{ model_family: 'large' }],
+      rejected: [
+        { model_family: 'small', reason: expect.stringContaining('json_mode') },
+        { model_family: 'dear', reason: expect.stringContaining('price_in') },
+      ],
+    },
+  ]);
+  const { code, stdout } = await runCli(['explain', '-'], { cwd, input: ROUTE });
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/1\. +a\/large/);
+  expect(stdout).toMatch(/1\. +a\/small/);
+  expect(mock.calls).toEqual([]);
+});
+
+describe('diff', () => {
+  const diff = (before, input) => jsonOf(['diff', 'old.json', '-'], { cwd: folderWith({ 'old.json': before }), input });
+
+  test('a new name is no difference', async () => {
+    expect(await diff(TRIAGE, TRIAGE.replaceAll('"draft"', '"write"'))).toMatchObject({ same: true, nodes: [] });
+  });
+
+  test.each([
+    [
+      'a flow',
+      TRIAGE.replace('"equals": "support"', '"equals": "sales"').replaceAll('"draft"', '"write"'),
+      TRIAGE,
+      'support',
+      'equals',
+    ],
+    [
+      'a pipeline',
+      PIPELINE.replace('"percent": 5', '"percent": 6').replace('"x": 260', '"x": 1'),
+      PIPELINE,
+      'canary',
+      'percent',
+    ],
+    ['route logic', ROUTE.replace('0.2', '0.3'), ROUTE, 'pictures', 'generation.temperature'],
+  ])('names only the node of %s that changed', async (_, after, before, node, name) => {
+    expect(await diff(before, after)).toMatchObject({ same: false, nodes: [{ node, members: [{ name }] }] });
+  });
+});
+
+describe('run', () => {
+  test('Ctrl+C cancels the call and still prints the trace', async () => {
+    const mock = await mockProvider(() => void child.kill('SIGINT'));
+    const config = {
+      providers: { a: { api: 'openai', base_url: mock.url } },
+      offers: [{ provider: 'a', family: 'm' }],
+    };
+    const cwd = folderWith({ 'flowir.yaml': stringify(config), 'f.json': JSON.stringify(flow({ ask: llm(['in']) })) });
+    const args = [packageFile('host-ts', 'bin', 'flowir.js'), 'run', 'f.json', '--text', 'Hi'];
+    const child = spawn(process.execPath, args, { cwd, env: {} });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const [stderr, [code]] = await Promise.all([text(child.stderr), once(child, 'close')]);
+    expect(code).toBe(130);
+    expect(stderr).toMatch(/ask +llm +cancelled/);
+    expect(stderr).not.toContain('\x1b');
+  });
+
+  test('a terminal sees a node while it runs and when it ends', () => {
+    const [job, writes] = [new Job(), [] as string[]];
+    const stop = showProgress(job, { columns: 80, write: (written) => writes.push(written) } as never);
+    const run = { node: { kind: 'llm', label: 'ask' }, status: 'running', startedAt: 0, finishedAt: 12 };
+    job.onProgress?.(run as never);
+    job.onProgress?.(Object.assign(run, { status: 'ok' }) as never);
+    stop();
+    expect(writes.slice(0, 2)).toEqual([
+      expect.stringMatching(/running +ask/),
+      expect.stringMatching(/ok +ask 12 ms\n$/),
+    ]);
+  });
+});
