@@ -120,6 +120,25 @@ test('keys, values and model names are completed', async () => {
   expect(await complete('{"defaultBranch": {"nodeKey": ', 'sm', '}}', 'small')).toBe('"small"');
 });
 
+test('a new key above the kind is still offered only the keys of that kind', async () => {
+  const { page } = await setUp(greeter('Hi'));
+  await page.locator('.cm-line', { hasText: '"greet": {' }).click();
+  for (const key of ['End', 'Enter', '"']) await page.keyboard.press(key);
+  const options = page.getByRole('listbox').getByRole('option');
+  await eventually(() => options.allTextContents()).toContain('max_tokens');
+  expect(await options.allTextContents()).not.toContain('questions');
+});
+
+test('a refusal to save that is not about the key is told, and no key is asked for', async () => {
+  const { page } = await setUp(greeter('Hi'));
+  await setEditorText(page, greeter('Mine'));
+  const json = { error: { message: 'the file cannot be written (EROFS)' } };
+  await page.route('**/x/documents/*', (route) => route.fulfill({ status: 403, json }));
+  await page.keyboard.press('Control+Enter');
+  await page.getByText('Not applied: the file cannot be written').waitFor();
+  expect(await page.getByRole('dialog').count()).toBe(0);
+});
+
 test('a run shows its result as text, with cost and a waterfall', async () => {
   const { page } = await setUp(TRIAGE, { answer: () => completion(JSON.stringify({ a: MARKUP })) });
   await button(page, /^Run$/).click();

@@ -40,7 +40,12 @@ export async function api<Reply>(path: string, options: Options = {}): Promise<R
   const failure = await response.json().catch(() => undefined);
   const message: string = failure?.error?.message ?? `The gateway answered ${response.status}.`;
   if (response.status !== 401 && response.status !== 403) throw new ApiError(response.status, message);
-  if (key === sessionStorage.getItem(KEY_ITEM)) await askForKey(key || response.status === 403 ? message : '');
+  const hasSameKey = () => key === sessionStorage.getItem(KEY_ITEM);
+  if (response.status === 403 && body) {
+    // A file that cannot be written is a 403 too. A read shows whether the key is to blame, and asks for one if so.
+    await api('offers', { signal });
+    if (hasSameKey()) throw new ApiError(403, message);
+  } else if (hasSameKey()) await askForKey(key || response.status === 403 ? message : '');
   return api(path, options);
 }
 

@@ -45,7 +45,10 @@ export function completeFromSchemas(models: readonly string[]): CompletionSource
     if (text.slice(from, context.pos).includes('"')) return null;
     if (!quoted && from === context.pos && !context.explicit) return null;
 
-    const document: unknown = parse(text);
+    // A key with no colon yet would swallow the member after it, which may be the one that tells the node's kind.
+    const keyEnd = isAtPropertyKey && quoted && previousNode ? start + previousNode.length : undefined;
+    const isBare = keyEnd !== undefined && !/^\s*:/.test(text.slice(keyEnd));
+    const document: unknown = parse(isBare ? text.slice(0, start) + text.slice(keyEnd) : text);
     if (typeof document !== 'object' || document === null) return null;
     const schema = await schemaFor(document);
     const suggestions = isAtPropertyKey
