@@ -141,6 +141,17 @@ test('explain ranks under the envelope and JSON mode, and calls nobody', async (
 describe('diff', () => {
   const diff = (before, input) => jsonOf(['diff', 'old.json', '-'], { cwd: folderWith({ 'old.json': before }), input });
 
+  test('a new branch renumbers the others, which is no change, but swapping two is one', async () => {
+    const route = (...formats) => {
+      const branches = formats.map((format) => ({ when: { type: 'format', format }, nodeKey: format }));
+      return JSON.stringify({ ...JSON.parse(ROUTE), flowNodes: [{ id: 'pick', kind: 'conditional', branches }] });
+    };
+    expect((await diff(route('image'), route('audio', 'image'))).nodes).toMatchObject([{ change: 'added' }]);
+    expect((await diff(route('image', 'audio'), route('audio', 'image'))).nodes).toMatchObject([
+      { node: 'pick', members: [{ name: 'order' }] },
+    ]);
+  });
+
   test('a new name is no difference', async () => {
     expect(await diff(TRIAGE, TRIAGE.replaceAll('"draft"', '"write"'))).toMatchObject({ same: true, nodes: [] });
   });

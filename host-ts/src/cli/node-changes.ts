@@ -11,6 +11,8 @@ export interface Outline {
   /** JSON text, by dotted name. */
   settings: Map<string, string>;
   inputs: { port: string; source: string; sourcePort?: string }[];
+  /** In route logic, the nodes that it leads to, whose order has a meaning. */
+  order?: string[];
 }
 
 export interface NodeChange {
@@ -74,10 +76,14 @@ export function outlineOfFlow({ nodes, policies }: FlowPlan): Outline[] {
 }
 
 /** For the compiled formats, whose plans hold nodes that the author never wrote. */
-export function outlineOfDiagram({ nodes, wires }: Diagram, jsonAt: (pointer: string) => Json | undefined): Outline[] {
+export function outlineOfDiagram(
+  { format, nodes, wires }: Diagram,
+  jsonAt: (pointer: string) => Json | undefined,
+): Outline[] {
   const pointers = new Set(nodes.map(({ pointer }) => pointer));
   const branching = new Set(nodes.filter(({ outputs }) => outputs.length > 1).map(({ id }) => id));
   return nodes.map(({ id, type, pointer, fixed }) => {
+    const isRouteLogic = format === 'route-logic';
     const json = fixed ? undefined : jsonAt(pointer);
     const leaves = json ? leavesOf(json, pointer, pointers) : [];
     const meant = leaves.filter(([name, text]) => !COSMETIC.test(name) && text !== '[]');
@@ -85,8 +91,10 @@ export function outlineOfDiagram({ nodes, wires }: Diagram, jsonAt: (pointer: st
       id,
       kind: type,
       settings: new Map(meant.map(([name, text]) => [name.replace(/^data\./, ''), text])),
+      order: isRouteLogic ? wires.filter(({ source }) => source === id).map(({ target }) => target) : undefined,
+      // The end of route logic is only drawn: every target leads to it.
       inputs: wires
-        .filter(({ target }) => target === id)
+        .filter(({ target }) => target === id && !(isRouteLogic && fixed))
         .map(({ source, sourcePort, targetPort }) => ({
           port: targetPort,
           source,
@@ -135,6 +143,10 @@ export function nodeChanges(before: Outline[], after: Outline[]): NodeChange[] {
       continue;
     }
     const [old, now] = [membersOf(earlier, (source) => newIds.get(source) ?? source), membersOf(node, String)];
+    const oldOrder = (earlier.order ?? []).flatMap((next) => newIds.get(next) ?? []);
+    const newOrder = node.order ?? [];
+    old.set('order', oldOrder.filter((next) => newOrder.includes(next)).join(', '));
+    now.set('order', newOrder.filter((next) => oldOrder.includes(next)).join(', '));
     const members = [...new Set([...old.keys(), ...now.keys()])]
       .map((name) => ({ name, before: old.get(name), after: now.get(name) }))
       .filter((member) => member.before !== member.after);
