@@ -35,15 +35,15 @@ export function noteRewording(native: NativeRequest, message: Json, reworded: Js
   if (loss) native.losses.push({ ...loss, within: reworded });
 }
 
-/** The parts that have a `text` become one, where the first stood. Without any, `blank` is given the text and leads. */
-export function withText(parts: readonly Json[], rewrite: Rewrite, blank: object): Json[] {
-  const textOf = (part: Json) => part.get('text')?.string();
-  const texts = parts.filter((part) => textOf(part) !== undefined);
-  const members = new Map<string, unknown>(Object.entries(blank));
+/** The text parts become one, where the first stood, or else in front. They have this `type`, unless parts have none. */
+export function withText(parts: readonly Json[], rewrite: Rewrite, type?: string): Json[] {
+  const isText = (part: Json) => (type ? part.get('type')?.is(type) : part.get('text'));
+  const texts = parts.filter(isText);
+  const members = new Map<string, unknown>(texts.length > 0 ? [] : [['type', type]]);
   for (const part of texts) for (const [name, value] of part.members()) members.set(name, value);
-  members.set('text', rewrite(texts.map(textOf).filter(Boolean).join('\n')));
-  const at = texts[0] ? parts.indexOf(texts[0]) : 0;
-  return parts.filter((part) => textOf(part) === undefined).toSpliced(at, 0, toJson(members));
+  const said = texts.map((part) => part.get('text')?.string()).filter(Boolean);
+  members.set('text', rewrite(said.join('\n')));
+  return parts.filter((part) => !isText(part)).toSpliced(Math.max(0, parts.findIndex(isText)), 0, toJson(members));
 }
 
 /** Members by which a provider adds an earlier conversation, files or tools of its own. */

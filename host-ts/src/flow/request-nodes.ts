@@ -99,7 +99,7 @@ export function withPromptTemplate({ messages, native }: ChatRequest, template: 
   const rewrite = (prompt: string) => fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => prompt });
   const content = message.get('content');
   const rewritten =
-    content?.type === 'array' ? withText(content.items(), rewrite, { type: 'text' }) : rewrite(messageText(message));
+    content?.type === 'array' ? withText(content.items(), rewrite, 'text') : rewrite(messageText(message));
   const reworded = toJson(new Map<string, unknown>(message.members()).set('content', rewritten));
   if (native) noteRewording(native, message, reworded, rewrite);
   return messages.with(at, reworded);

@@ -38,7 +38,7 @@ export class Conversation implements OwnConversation {
       this.origins.set(reworded, {
         ...origin,
         messages: [reworded],
-        blocks: withText(origin.blocks, rewrite, { type: 'text' }),
+        blocks: withText(origin.blocks, rewrite, 'text'),
       });
   }
 

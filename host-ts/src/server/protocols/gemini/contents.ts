@@ -55,7 +55,7 @@ export class ContentsReader implements OwnContents {
 
   reword(message: Json, reworded: Json, rewrite: Rewrite): void {
     const own = this.parts.get(message);
-    if (own) this.parts.set(reworded, withText(own, rewrite, {}));
+    if (own) this.parts.set(reworded, withText(own, rewrite));
   }
 
   private addTurn(role: string, turn: Fields[]): void {
