@@ -6,13 +6,13 @@ import { useLastDiagram } from './drawing.ts';
 import type { CanvasProps } from './props.ts';
 
 export function Canvas(props: CanvasProps) {
-  const { diagram, stale } = useLastDiagram(props);
+  const { text, diagram, stale } = useLastDiagram(props);
   return (
     <div className="canvas">
       {diagram && (
         <div className="canvas-body" inert={stale}>
           <ReactFlowProvider key={diagram.format}>
-            <Board {...props} diagram={diagram} stale={stale} />
+            <Board {...props} text={text} diagram={diagram} stale={stale} />
           </ReactFlowProvider>
         </div>
       )}

@@ -33,7 +33,7 @@ function Choice({ id, schema, written, onSet, choices }: InputProps & { choices:
 }
 
 /** Hands over its value on leaving it, so that a sentence is one step of undo. */
-function Typed({ id, control, schema, written, onSet }: InputProps) {
+function Typed({ id, control, schema, required, written, onSet }: InputProps) {
   const shown = String((control.is === 'text' ? written?.value : written?.json) ?? '');
   const [draft, setDraft] = useState<{ over: string; typed: string; problem?: string }>();
   const current = draft?.over === shown ? draft : undefined;
@@ -41,7 +41,7 @@ function Typed({ id, control, schema, written, onSet }: InputProps) {
 
   function commit() {
     if (!current) return;
-    const read = readTyped(control, current.typed);
+    const read = readTyped(control, current.typed, required);
     if ('problem' in read) return setDraft({ ...current, ...read });
     setDraft(undefined);
     if (current.typed !== shown) onSet(read.json);

@@ -1,5 +1,5 @@
 import { Handle, type Node, type NodeProps, Position, useUpdateNodeInternals } from '@xyflow/react';
-import { useEffect } from 'react';
+import { useEffect, useRef } from 'react';
 import type { NodeOutcome, PlacedFault } from '../../../src/authoring/console-api.ts';
 import type { DiagramNode, Port } from '../../../src/diagram/types.ts';
 import { dollars, duration } from '../format.ts';
@@ -44,9 +44,11 @@ function Outcome({ outcome }: { outcome: NodeOutcome }) {
 export function NodeCard({ id, data: { node, faults, outcome }, isConnectable }: NodeProps<Card>) {
   const remeasure = useUpdateNodeInternals();
   const portNames = JSON.stringify([node.inputs, node.outputs]);
+  const measured = useRef(portNames);
   // React Flow looks for a node's ports again only when its size changes.
   useEffect(() => {
-    if (portNames) remeasure(id);
+    if (measured.current !== portNames) remeasure(id);
+    measured.current = portNames;
   }, [id, portNames, remeasure]);
 
   return (

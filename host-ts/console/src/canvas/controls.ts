@@ -27,8 +27,12 @@ export function controlOf(schema: JsonSchema, written: Written | undefined): Con
 }
 
 /** The JSON that was typed, undefined for none, or what is wrong with it. */
-export function readTyped({ is }: Control, typed: string): { json: string | undefined } | { problem: string } {
-  if (is === 'text') return { json: typed ? JSON.stringify(typed) : undefined };
+export function readTyped(
+  { is }: Control,
+  typed: string,
+  required: boolean,
+): { json: string | undefined } | { problem: string } {
+  if (is === 'text') return { json: typed || required ? JSON.stringify(typed) : undefined };
   const json = typed.trim();
   if (!json) return { json: undefined };
   const notNumber = { problem: 'Write a number, such as 12 or 0.5.' };

@@ -6,17 +6,17 @@ import { colourOf, faultsOf } from './marks.ts';
 import type { Card } from './NodeCard.tsx';
 import type { CanvasProps } from './props.ts';
 
-export interface Drawing {
+interface Drawing {
   cards: Card[];
   edges: Edge[];
 }
 
-/** The diagram of the last text that had one. */
-export function useLastDiagram({ text, vocabulary }: CanvasProps): { diagram: Diagram | undefined; stale: boolean } {
-  const current = useMemo(() => diagramOf(text, vocabulary), [text, vocabulary]);
+/** The last text that had a diagram, and that diagram. */
+export function useLastDiagram({ text, vocabulary }: CanvasProps) {
+  const current = useMemo(() => ({ text, diagram: diagramOf(text, vocabulary) }), [text, vocabulary]);
   const [last, setLast] = useState(current);
-  if (current && current !== last) setLast(current);
-  return { diagram: current ?? last, stale: !current };
+  if (current.diagram && current !== last) setLast(current);
+  return { ...(current.diagram ? current : last), stale: !current.diagram };
 }
 
 function draw(diagram: Diagram, { faults, outcomes }: Pick<CanvasProps, 'faults' | 'outcomes'>): Drawing {
