@@ -43,6 +43,11 @@ function outcomesOf({ origins, format }: CheckedDocument, runs: readonly NodeRun
     const id = format === 'flow' ? label : (origins.get(label)?.node ?? (run.forwardings && label));
     if (id === undefined) continue;
     const [outcome, earlier] = [outcomeOf(id, run, runs), byId.get(id)];
+    if (format === 'route-logic' && !run.forwardings && outcome.kind !== 'block') {
+      // Every branch's nodes run, taken or not, so only its condition says anything about it.
+      if (outcome.kind !== 'condition') continue;
+      if (outcome.preview === 'false') outcome.status = 'skipped';
+    }
     if (!earlier || weight(outcome) < weight(earlier)) byId.set(id, outcome);
   }
   return [...byId.values()];

@@ -4,9 +4,7 @@ import { Failure, invalidRequest } from '../errors.ts';
 import { readAnswers } from '../flow/answers.ts';
 import { DEFAULT_DECISION_TIMEOUT_MS } from '../flow/model-nodes.ts';
 import { Questions } from '../flow/questions.ts';
-import { JsonError } from '../json/error.ts';
 import type { Json } from '../json/json.ts';
-import { toTypedValue } from '../json/typed.ts';
 import { write } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import type { Gateway, Routed } from './gateway.ts';
@@ -14,6 +12,7 @@ import { passGuards } from './guards.ts';
 import { asUserMessage } from './input-as-text.ts';
 import type { Job } from './job.ts';
 import { narrowsPolicy } from './models.ts';
+import { typedMember } from './typed-member.ts';
 
 const ANY_POLICY = [
   'policy',
@@ -33,7 +32,7 @@ const knownQuestions = new WeakMap<AdmittedFlow, Questions>();
 
 export async function decide(gateway: Gateway, input: DecisionInput, job: Job): Promise<Json> {
   const { questions, ms } = await admit(gateway, input, job);
-  const request = about(questions, typedMember('state', input.state));
+  const request = about(questions, typedMember('state', input.state, 'invalid_request'));
   job.client.operation = 'decisions';
   const messages = () => [asUserMessage(request.state)];
   // Beside a caller's policy, a guard must not take a mere label for the model that will be called.
@@ -76,15 +75,6 @@ function refusal(inFlow: readonly Fault[]): Failure {
   const [{ message, path }] = faults as [Fault];
   const param = path.slice(1);
   return new Failure('invalid_request', `${param}: ${message}`, { param, faults });
-}
-
-export function typedMember(name: string, value: Json): Json {
-  try {
-    return toTypedValue(value);
-  } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-    throw new Failure('invalid_request', `${name}: ${error.message}`, { param: name + (error.pointer ?? '') });
-  }
 }
 
 function about(questions: Questions, state: Json): DecisionRequest {

@@ -6,23 +6,12 @@ import { Failure } from '../errors.ts';
 import { billOf } from '../flow/node-run.ts';
 import type { FlowRun } from '../flow/scheduler.ts';
 import { asContent, type Generation, type Value } from '../flow/values.ts';
-import { JsonError } from '../json/error.ts';
 import type { Json } from '../json/json.ts';
-import { toTypedValue } from '../json/typed.ts';
-
-/** A request member that must be a typed value. */
-function typedMember(name: string, value: Json): Json {
-  try {
-    return toTypedValue(value);
-  } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-    throw new Failure('invalid_flow', `${name}: ${error.message}`, { param: name + (error.pointer ?? '') });
-  }
-}
+import { typedMember } from './typed-member.ts';
 
 /** A typed input makes any flow typed, and so puts its document under the bounds of a typed value. */
 export function checkTypedFlow(plan: FlowPlan, document: Json | undefined): void {
-  if (document && !plan.typed) typedMember('flow_ir', document);
+  if (document && !plan.typed) typedMember('flow_ir', document, 'invalid_flow');
 }
 
 export function isFlowInput({ type }: Json): boolean {
@@ -30,7 +19,7 @@ export function isFlowInput({ type }: Json): boolean {
 }
 
 export function readFlowInput(value: Json): Json {
-  if (isFlowInput(value)) return typedMember('flow_input', value);
+  if (isFlowInput(value)) return typedMember('flow_input', value, 'invalid_flow');
   throw new Failure('invalid_flow', 'flow_input must be an object, array or string', { param: 'flow_input' });
 }
 

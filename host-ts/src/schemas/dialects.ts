@@ -48,7 +48,9 @@ export function pipelineSchema(): JsonSchema {
   });
   const nodes = [
     ...Object.entries(NODE_TYPES).flatMap(([type, { summary, data }]) =>
-      type === 'plugin' ? [] : node(type, summary, editable(schemaOfZod(data), label)),
+      type === 'plugin'
+        ? []
+        : node(type, summary, { ...editable(schemaOfZod(data), label), additionalProperties: true }),
     ),
     ...Object.entries(STOCK_PLUGINS).map(([name, { summary, data }]) =>
       node('plugin', summary, plugin({ const: name }, editable(schemaOfZod(data, 'model')))),

@@ -1,5 +1,6 @@
 import { invalidRequest } from '../../errors.ts';
-import { decide, typedMember } from '../../gateway/decisions.ts';
+import { decide } from '../../gateway/decisions.ts';
+import { typedMember } from '../../gateway/typed-member.ts';
 import { xRouter } from '../../gateway/x-router.ts';
 import type { Json } from '../../json/json.ts';
 import { toJson, write } from '../../json/write.ts';
@@ -45,7 +46,7 @@ function spelledOut(question: Json): unknown {
 async function handle({ gateway, job, body }: HttpCall): Promise<Buffer> {
   const model = modelOf(body.take('model', 'string')?.string() ?? '', gateway.settings.catalog);
   const state = body.require('state');
-  const asked = typedMember('questions', body.require('questions', 'object')).members();
+  const asked = typedMember('questions', body.require('questions', 'object'), 'invalid_request').members();
   const questions = toJson(new Map([...asked].map(([name, question]) => [name, spelledOut(question)])));
   const input = { model, state, questions, policyIr: body.take('policy_ir'), timeoutMs: body.take('timeout_ms') };
   const stray = [...body.members.keys()].find((name) => body.peek(name));
