@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { showProgress } from '../src/cli/progress.ts';
+import { DEFAULT_PROFILE } from '../src/config/load.ts';
 import { Job } from '../src/gateway/job.ts';
 import { packageFile } from '../src/package-root.ts';
 import { folderWith, runCli, serveCli } from './support/cli.ts';
@@ -76,6 +77,32 @@ describe('check', () => {
     const [{ faults }] = (await jsonOf(['check', 'r.json', '-c', 'real.yaml'], { cwd })).files;
     expect(faults[0]).toMatchObject({ file: 'r.json', line: 20, suggestion: 'larger' });
   });
+});
+
+test('check takes a policy, and places its faults', async () => {
+  const good = JSON.stringify(DEFAULT_PROFILE);
+  const bad = good.replace('price_in', 'prce_in');
+  const cwd = folderWith({ 'good.yaml': stringify(DEFAULT_PROFILE), 'bad.json': bad });
+  expect((await jsonOf(['check', 'good.yaml', 'bad.json'], { cwd })).files).toMatchObject([
+    { format: 'policy', faults: [] },
+    { faults: [{ line: 1, column: bad.indexOf('"prce_in') + 1, suggestion: 'price_in' }] },
+  ]);
+});
+
+test('with no configuration, names are taken on trust and no provider is asked', async () => {
+  const mock = await mockProvider((_, response) => response.end());
+  const options = { cwd: folderWith({ 'p.json': PIPELINE }), env: { OPENAI_BASE_URL: mock.url } };
+  for (const command of [['check'], ['id'], ['graph'], ['diff', 'p.json']]) {
+    const result = await runCli([...command, 'p.json'], options);
+    expect(result).toMatchObject({ code: 0, stderr: expect.stringMatching(/^No provider .* on trust\.\n$/) });
+  }
+  expect(mock.calls).toEqual([]);
+});
+
+test('the default configuration is named, and one that was asked for is not', async () => {
+  const cwd = folderWith({ 'flowir.yaml': 'routes: {}' });
+  expect((await runCli(['check'], { cwd })).stderr).toContain('Using flowir.yaml');
+  expect((await runCli(['check', '-c', 'flowir.yaml'], { cwd })).stderr).not.toContain('Using');
 });
 
 test.each([[['check', 'absent.json']], [['id']], [['schema', 'nope']], [['diff', '-', '-']]])(
@@ -192,6 +219,20 @@ describe('run', () => {
     expect(code).toBe(130);
     expect(stderr).toMatch(/ask +llm +cancelled/);
     expect(stderr).not.toContain('\x1b');
+  });
+
+  test('shows what trace and block nodes record', async () => {
+    const input = JSON.stringify(
+      flow({
+        yes: { kind: 'const', value: true, inputs: ['in'] },
+        note: { kind: 'trace', ports: ['said'], inputs: ['in', 'in'] },
+        stop: { kind: 'block', message: 'Closed', inputs: ['note', 'yes'] },
+        ask: { kind: 'model', targets: ['replay-chat'], inputs: ['stop'] },
+      }),
+    );
+    const { code, stderr } = await runCli(['run', '-', '--text', 'Hi'], { input });
+    expect(stderr).toContain('trace note (info) said="Hi"\nblock stop: Closed\n');
+    expect(code).toBe(1);
   });
 
   test('a terminal sees a node while it runs and when it ends', () => {

@@ -3,8 +3,12 @@ import { parseConfig } from '../config/load.ts';
 import { configSchema } from '../config/schema.ts';
 import { Source } from '../config/source.ts';
 import { SourceError } from '../config/source-error.ts';
+import { faultsOf } from '../dialects/check.ts';
 import { isPipeline } from '../dialects/pipeline/index.ts';
 import { isRouteLogic } from '../dialects/route-logic/index.ts';
+import type { Gateway } from '../gateway/gateway.ts';
+import { admitPolicy } from '../gateway/programs.ts';
+import type { Json } from '../json/json.ts';
 import { checkFile, type DocumentOptions, openTrusting, readSource, withChecker } from './documents.ts';
 import { type FileFault, faultReport } from './faults.ts';
 import { printJson } from './report.ts';
@@ -16,16 +20,22 @@ interface Verdict {
   faults: FileFault[];
 }
 
-function isConfiguration(source: Source, { config }: DocumentOptions): boolean {
-  if (source.name === config || basename(source.name) === 'flowir.yaml') return true;
+/** Undefined for a file with a syntax error, which its check reports. */
+function documentIn(source: Source): Json | undefined {
   try {
-    const document = source.json();
-    if (document.type !== 'object' || isPipeline(document) || isRouteLogic(document)) return false;
-    return Object.keys(configSchema.shape).some((key) => document.get(key));
+    // A fresh source, since reading one as JSON changes its numbers.
+    return new Source(source.name, source.text).json();
   } catch (error) {
-    if (error instanceof SourceError) return false;
+    if (error instanceof SourceError) return undefined;
     throw error;
   }
+}
+
+function isConfiguration(source: Source, { config }: DocumentOptions): boolean {
+  if (source.name === config || basename(source.name) === 'flowir.yaml') return true;
+  const document = documentIn(source);
+  if (document?.type !== 'object' || isPipeline(document) || isRouteLogic(document)) return false;
+  return Object.keys(configSchema.shape).some((key) => document.get(key));
 }
 
 /** A configuration's faults come as the lines that `serve` prints, and may lie in the files that it names. */
@@ -36,10 +46,10 @@ function faultOfLine(text: string, fallback: string): FileFault {
   return { file: named, message: rest };
 }
 
-async function checkConfiguration({ name, text }: Source, options: DocumentOptions): Promise<Verdict> {
+async function checkConfiguration(source: Source, options: DocumentOptions): Promise<Verdict> {
+  const { name } = source;
   try {
-    // A fresh source, since reading one as JSON changes its numbers.
-    await (await openTrusting(parseConfig(new Source(name, text)), options)).close();
+    await (await openTrusting(parseConfig(source), options)).close();
     return { file: name, format: 'configuration', faults: [] };
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
@@ -47,18 +57,33 @@ async function checkConfiguration({ name, text }: Source, options: DocumentOptio
   }
 }
 
+async function checkPolicy({ runtime, settings }: Gateway, source: Source): Promise<Verdict> {
+  const file = source.name;
+  try {
+    await admitPolicy(runtime.core, source.json().raw(), settings.fields);
+    return { file, format: 'policy', faults: [] };
+  } catch (error) {
+    const faults = faultsOf(error).map((fault) => {
+      const { line, col } = source.locate(fault.path);
+      return { file, ...fault, line, column: col };
+    });
+    return { file, faults };
+  }
+}
+
+async function checkOne(gateway: Gateway, source: Source): Promise<Verdict> {
+  const document = documentIn(source);
+  if (document?.type === 'array' && document.items()[0]?.string() === 'policy') return checkPolicy(gateway, source);
+  const checked = await checkFile(gateway, source);
+  if ('faults' in checked) return { file: source.name, ...checked };
+  return { file: source.name, format: checked.format, identity: checked.route.program.identity, faults: [] };
+}
+
 async function checkDocuments(sources: Source[], options: DocumentOptions): Promise<Verdict[]> {
   if (sources.length === 0) return [];
   return withChecker(options, async (gateway) => {
     const verdicts: Verdict[] = [];
-    for (const source of sources) {
-      const checked = await checkFile(gateway, source);
-      const found =
-        'faults' in checked
-          ? checked
-          : { format: checked.format, identity: checked.route.program.identity, faults: [] };
-      verdicts.push({ file: source.name, ...found });
-    }
+    for (const source of sources) verdicts.push(await checkOne(gateway, source));
     return verdicts;
   });
 }

@@ -1,8 +1,9 @@
 /** What the authoring commands share: reading a document, and the gateway that it is checked against. */
 import { buffer } from 'node:stream/consumers';
 import { checkSource } from '../authoring/check-source.ts';
+import { configOfEnvironment } from '../config/environment.ts';
 import { type ParsedConfig, parseConfig } from '../config/load.ts';
-import { assembleGateway, type OpenGateway, openGateway, withProviders } from '../config/open.ts';
+import { assembleGateway, type OpenGateway, type OpenOptions, openGateway, withProviders } from '../config/open.ts';
 import { Source } from '../config/source.ts';
 import { SourceError } from '../config/source-error.ts';
 import type { VmName } from '../core/vm.ts';
@@ -18,7 +19,18 @@ export interface DocumentOptions {
   json?: boolean;
 }
 
+const TRUST_NOTICE = 'No provider is configured for this check, so model names are taken on trust.';
+
+/** Between them they accept every model name. They are never called. */
+const ANY_MODEL = {
+  providers: {
+    any: { api: 'openai', base_url: 'http://unused.invalid', any_model: true },
+    'any-judge': { api: 'systemone', base_url: 'http://unused.invalid', any_model: true },
+  },
+};
+
 let hasReadInput = false;
+let hasNotedTrust = false;
 
 export async function readSource(file: string): Promise<Source> {
   if (file !== '-') return Source.read(file);
@@ -27,11 +39,18 @@ export async function readSource(file: string): Promise<Source> {
   return Source.decode('<stdin>', await buffer(process.stdin));
 }
 
+const hasProviders = ({ config }: ParsedConfig) =>
+  Object.keys(config.providers).length > 0 || config.offers.length > 0 || !!configOfEnvironment(process.env);
+
 /** A gateway for checks alone. With no provider to ask, it takes model names on trust. */
 export async function openTrusting(file: ParsedConfig | undefined, { lua }: DocumentOptions): Promise<OpenGateway> {
-  const read = await withProviders(file, {});
-  if (read.replay) for (const provider of Object.values(read.parsed.config.providers)) provider.any_model = true;
-  return assembleGateway(read, { lua });
+  if (file && hasProviders(file)) return assembleGateway(await withProviders(file, {}), { lua });
+  if (!hasNotedTrust) console.error(TRUST_NOTICE);
+  hasNotedTrust = true;
+  const standIn = parseConfig(new Source('configuration', ''), ANY_MODEL);
+  const { providers } = standIn.config;
+  const parsed = file ? { ...file, config: { ...file.config, providers, default_model: undefined } } : standIn;
+  return assembleGateway({ parsed, replay: undefined }, { lua });
 }
 
 /** Of the configured routes a check needs only the names, so one that is at fault does not stand in its way. */
@@ -70,7 +89,7 @@ export async function admit(
 /** Gives `work` a sound document and the gateway as `serve` would open it. */
 export async function withGateway(
   source: Source,
-  options: DocumentOptions,
+  options: DocumentOptions & Pick<OpenOptions, 'runtime'>,
   work: (opened: OpenGateway, document: CheckedDocument) => Promise<void> | void,
 ): Promise<void> {
   const opened = await openGateway(options).catch(async (error) => {

@@ -59,8 +59,11 @@ program
   .argument('[dir]', 'the folder', '.')
   .action(async (dir) => (await import('./init.ts')).init(dir));
 
-authoring('check', 'show every fault of documents or of a configuration', 'flows/*.json', 'flowir.yaml --json')
-  .argument('[files...]', `each ${DOCUMENT} (default: the configuration, with all its documents)`)
+authoring('check', 'show every fault of documents, policies or a configuration', 'flows/*.json', 'flowir.yaml --json')
+  .argument(
+    '[files...]',
+    `each a configuration, a policy, ${DOCUMENT} (default: the configuration, with all its documents)`,
+  )
   .option('--json', 'print the faults as JSON')
   .action(async (files, options) => (await import('./check.ts')).check(files, options));
 
@@ -163,6 +166,10 @@ golden
   .option('--base <ref>', 'trust the entries at this git ref (default: the commit that first added each)')
   .addOption(luaOption())
   .action(async (dir, options) => (await import('./golden.ts')).check(dir, options));
+
+program.hook('preAction', (_, command) => {
+  if (command.getOptionValueSource('config') === 'default') console.error(`Using ${DEFAULT_CONFIG} from this folder.`);
+});
 
 // A reader such as `head` may leave early. A server's log looks after itself.
 program.hook('preAction', (_, command) => {

@@ -1,4 +1,6 @@
+import type { EventRecord } from '../events/types.ts';
 import type { NodeTrace, XRouter } from '../gateway/x-router.ts';
+import { write } from '../json/write.ts';
 
 export const REPLAY_NOTICE =
   'No provider is configured, so a local replay stands in: it has scripted replies for the examples and made-up prices.\n' +
@@ -42,6 +44,18 @@ function nodeRow(node: NodeTrace): string[] {
     dollars(node.cost_usd),
     node.error ? `${node.error.code}: ${node.error.message}` : '',
   ];
+}
+
+/** What `trace` and `block` nodes recorded, a line each. */
+export function eventLines(events: readonly EventRecord[]): string[] {
+  return events.flatMap((event) => {
+    if (event.type === 'request.blocked') return printable(`block ${event.node_id}: ${event.message}`);
+    if (event.type !== 'pipeline.trace') return [];
+    const ports = Object.entries(event)
+      .filter(([key]) => key.startsWith('port.'))
+      .map(([key, value]) => ` ${key.slice('port.'.length)}=${write(value)}`);
+    return printable(`trace ${event.node_id} (${event.severity})${ports.join('')}`);
+  });
 }
 
 /** A flow's trace and cost, for a terminal. */

@@ -3,13 +3,14 @@ import { textOf } from '../chat/reply.ts';
 import { Source } from '../config/source.ts';
 import { SourceError } from '../config/source-error.ts';
 import { Failure } from '../errors.ts';
+import type { EventRecord } from '../events/types.ts';
 import { Job } from '../gateway/job.ts';
 import { xRouter } from '../gateway/x-router.ts';
 import { toJson } from '../json/write.ts';
 import { openAiError } from '../server/protocols/openai/error.ts';
 import { type DocumentOptions, readSource, withGateway } from './documents.ts';
 import { showProgress } from './progress.ts';
-import { printable, REPLAY_NOTICE, traceReport } from './report.ts';
+import { eventLines, printable, REPLAY_NOTICE, traceReport } from './report.ts';
 
 const INTERRUPTED = 130;
 
@@ -30,14 +31,20 @@ export async function run(file: string, options: RunOptions): Promise<void> {
   const { text, json } = options;
   const input = await inputOf(options);
   const request = { messages: text === undefined ? [] : [toJson({ role: 'user', content: text })], params: new Map() };
-  await withGateway(await readSource(file), options, async ({ gateway, replay }, { route }) => {
+  const events: EventRecord[] = [];
+  const runtime = { emit: (event: EventRecord) => void events.push(event) };
+  await withGateway(await readSource(file), { ...options, runtime }, async ({ gateway, replay }, { route }) => {
     if (replay) console.error(`${REPLAY_NOTICE}\n`);
     const job = new Job();
     // Once, so that a second Ctrl+C ends the process at once.
     process.once('SIGINT', () => job.cancellation.cancel(new Failure('cancelled', 'the run was interrupted')));
     const stopProgress = process.stderr.isTTY ? showProgress(job, process.stderr) : undefined;
+    const finish = () => {
+      stopProgress?.();
+      for (const line of eventLines(events)) console.error(line);
+    };
     try {
-      const { completion } = await runDraft(gateway, { route, name: file, request, input }, job).finally(stopProgress);
+      const { completion } = await runDraft(gateway, { route, name: file, request, input }, job).finally(finish);
       if (json) console.log(JSON.stringify({ ...completion, x_router: xRouter(job) }));
       else console.log(`${textOf(completion.choices?.[0]?.message)}\n\n${traceReport(xRouter(job))}`);
     } catch (error) {
