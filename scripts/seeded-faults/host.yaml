@@ -150,6 +150,12 @@
     - name: last_user is the first user message
       text: "messages.findLast("
       replacement: "messages.find("
+    - name: same_message looks across messages
+      text: "found.some(hasAll)"
+      replacement: "hasAll(found.flat())"
+    - name: padding counts towards a file's size
+      text: "/[= "
+      replacement: "/[ "
 
 - file: host-ts/src/flow/request-nodes.ts
   op: run
@@ -167,10 +173,22 @@
     - name: a guard passes on text
       text: "condition.number()) : undefined"
       replacement: "condition.number()) : false"
+    - name: a sample's salt is ignored
+      text: "${node.salt ?? ''}"
+      replacement: ""
+    - name: a conditional trace always records
+      text: "node.conditional && "
+      replacement: "false && "
 
 - file: host-ts/src/flow/call-nodes.ts
   op: run
   faults:
     - name: a model moves on after content has gone out
       text: " || to.committed"
+      replacement: ""
+    - name: a model moves on after a refused request
+      text: " || !MOVES_ON.has(failure.code)"
+      replacement: ""
+    - name: a target's parameters beat the caller's
+      text: " || request.params.has(name)"
       replacement: ""

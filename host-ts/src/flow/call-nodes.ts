@@ -39,8 +39,8 @@ interface Target {
   params?: Json;
 }
 
-/** A connected target is usually one of the flow's constants. */
-const knownTargets = new WeakMap<Json, Target[]>();
+/** By the node that lists them, or by the connected value, which is usually one of the flow's constants. */
+const knownTargets = new WeakMap<ModelNode | Json, Target[]>();
 const knownQuestions = new WeakMap<ClassifyNode, Questions>();
 
 function targetsIn(value: Value): Target[] {
@@ -60,12 +60,21 @@ function targetsIn(value: Value): Target[] {
   return targets;
 }
 
+function listedTargets(node: ModelNode): Target[] {
+  let targets = knownTargets.get(node);
+  if (!targets) {
+    targets = (node.targets ?? []).map(({ model, params }) => ({
+      model,
+      params: params ? new Json(Buffer.from(params)) : undefined,
+    }));
+    knownTargets.set(node, targets);
+  }
+  return targets;
+}
+
 function targetsOf(node: ModelNode, connected: Value | undefined, requested: Json | undefined): Target[] {
   if (node.passthrough && !connected) return [{ model: undefined }];
-  const listed = (node.targets ?? []).map(({ model, params }) => ({
-    model,
-    params: params ? new Json(Buffer.from(params)) : undefined,
-  }));
+  const listed = listedTargets(node);
   if (!connected) return listed;
   return [...(connected === requested ? [{ model: undefined }] : targetsIn(connected)), ...listed];
 }
