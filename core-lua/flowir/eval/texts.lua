@@ -65,18 +65,25 @@ local function with_member(object, key, value)
   return copy
 end
 
----The first text part gets the text and the others go. Where there is none, one is put first.
+---The text parts become one, where the first stood or else in front. It has the members of all, such as a cache mark.
 local function with_text(message, text)
-  local content, parts, is_placed = get(message, "content"), json.array(), false
+  local content, parts, merged = get(message, "content"), json.array(), nil
   if json.kind(content) ~= "array" then return with_member(message, "content", text) end
   for _, part in ipairs(content) do
     if get(part, "type") ~= "text" then
       parts[#parts + 1] = part
-    elseif not is_placed then
-      parts[#parts + 1], is_placed = with_member(part, "text", text), true
+    elseif merged then
+      for key, value in json.members(part) do json.set(merged, key, value) end
+    else
+      merged = json.copy(part)
+      parts[#parts + 1] = merged
     end
   end
-  if not is_placed then table.insert(parts, 1, with_member(json.from_lua({ type = "text" }), "text", text)) end
+  if not merged then
+    merged = json.from_lua({ type = "text" })
+    table.insert(parts, 1, merged)
+  end
+  json.set(merged, "text", text)
   return with_member(message, "content", parts)
 end
 
