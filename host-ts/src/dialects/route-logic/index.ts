@@ -1,4 +1,5 @@
 /** Route logic (`RouteLogicV2`) documents, compiled to ordinary flows. */
+
 import { fromPointer } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';
 import { Diagnostics } from '../diagnostics.ts';
@@ -10,20 +11,12 @@ import { DocumentReader } from './read.ts';
 import type { Branch, RouteLogic } from './rules.ts';
 import { DOCUMENT } from './schema.ts';
 import { TargetReader } from './targets.ts';
+import { TELLING_MEMBERS } from './telling-members.ts';
 
 export { normalizeRouteLogic } from './normalize.ts';
 export { routeLogicSchema } from './schema.ts';
 
 const MAX_NODES = 256;
-const TELLING_MEMBERS = [
-  'routingMode',
-  'defaultBranch',
-  'branches',
-  'flowChain',
-  'flowNodes',
-  'protocolFlowNodes',
-  'embedBranch',
-];
 
 export function isRouteLogic(document: Json): boolean {
   const members = document.members();
