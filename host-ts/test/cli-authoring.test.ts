@@ -131,6 +131,16 @@ test("graph keeps an author's text as text", async () => {
   expect(svg.match(/marker-end/g)).toHaveLength(2);
 });
 
+test('a wire that skips nodes passes above them, inside the picture', async () => {
+  const svg = (await runCli(['graph', '-', '--format', 'svg'], { input: TRIAGE })).stdout;
+  const numbers = (pattern) => [...svg.matchAll(pattern)].map(([, value]) => Number(value));
+  const lanes = numbers(/ (-?[\d.]+)H/g);
+  const [pictureTop, , classifyTop] = numbers(/<rect x="[^"]+" y="([^"]+)"/g);
+  expect(new Set(lanes).size).toBe(2);
+  expect(Math.min(...lanes)).toBeGreaterThan(pictureTop);
+  expect(Math.max(...lanes)).toBeLessThan(classifyTop);
+});
+
 test('explain ranks under the envelope and JSON mode, and calls nobody', async () => {
   const mock = await mockProvider(() => {});
   const offer = (family, price_in, supports_json_mode) => ({

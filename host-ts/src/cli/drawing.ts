@@ -4,6 +4,7 @@ import { type Box, type Diagram, type DiagramNode, layOut, type Wire } from '../
 const PADDING = 20;
 const HEADER_HEIGHT = 58;
 const PORT_HEIGHT = 20;
+const LANE_GAP = 10;
 
 /** ASCII punctuation, but for the harmless marks and an underscore inside a word. */
 const MERMAID_MARKUP = /[^\w .,/()\P{ASCII}-]|(?<![^\W_])_|_(?![^\W_])/gu;
@@ -57,8 +58,26 @@ function svgNode(node: DiagramNode, box: Box): string[] {
   ];
 }
 
+const curve = (x1: number, y1: number, x2: number, y2: number) =>
+  `C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`;
+
+/** A wire that ran behind a node would seem to start there, so it goes over the top, in a lane of its own. */
+function course([x1, y1, x2, y2]: [number, number, number, number], boxes: readonly Box[], lanes: Set<number>) {
+  const between = boxes.filter(({ x, width }) => x > x1 && x + width < x2);
+  if (!between.some(({ y, height }) => y - LANE_GAP < Math.max(y1, y2) && y + height > Math.min(y1, y2)))
+    return { path: `M${x1} ${y1}${curve(x1, y1, x2, y2)}`, y: (y1 + y2) / 2 };
+  let lane = Math.min(...between.map(({ y }) => y)) - 2 * LANE_GAP;
+  while (lanes.has(lane)) lane -= LANE_GAP;
+  lanes.add(lane);
+  const start = Math.min(...between.map(({ x }) => x));
+  const end = Math.max(...between.map(({ x, width }) => x + width));
+  return { path: `M${x1} ${y1}${curve(x1, y1, start, lane)}H${end}${curve(end, lane, x2, y2)}`, y: lane };
+}
+
 export function toSvg(diagram: Diagram): string {
   const boxes = layOut(diagram);
+  const all = [...boxes.values()];
+  const lanes = new Set<number>();
   const placed = new Map(diagram.nodes.map((node) => [node.id, { node, box: boxes.get(node.id) as Box }]));
   const svgWire = ({ source, sourcePort, target, targetPort, label = '' }: Wire) => {
     const [from, to] = [placed.get(source), placed.get(target)];
@@ -66,21 +85,22 @@ export function toSvg(diagram: Diagram): string {
     const output = from.node.outputs.findIndex(({ name }) => name === sourcePort);
     const input = to.node.inputs.findIndex(({ name }) => name === targetPort);
     const [x1, y1, x2, y2] = [from.box.x + from.box.width, portY(from.box, output), to.box.x, portY(to.box, input)];
-    const middle = (x1 + x2) / 2;
+    const { path, y } = course([x1, y1, x2, y2], all, lanes);
     return [
-      `<path d="M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}" fill="none" stroke="#57606a" marker-end="url(#arrow)"/>`,
-      svgText(middle, (y1 + y2) / 2 - 4, label, 20, 'text-anchor="middle"'),
+      `<path d="${path}" fill="none" stroke="#57606a" marker-end="url(#arrow)"/>`,
+      svgText((x1 + x2) / 2, y - 4, label, 20, 'text-anchor="middle"'),
     ];
   };
-  const all = [...boxes.values()];
-  const [left, top] = [Math.min(...all.map(({ x }) => x)) - PADDING, Math.min(...all.map(({ y }) => y)) - PADDING];
+  const wires = diagram.wires.flatMap(svgWire);
+  const left = Math.min(...all.map(({ x }) => x)) - PADDING;
+  const top = Math.min(...all.map(({ y }) => y), ...lanes) - PADDING;
   const width = Math.max(...all.map((box) => box.x + box.width)) + PADDING - left;
   const height = Math.max(...all.map((box) => box.y + box.height)) + PADDING - top;
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="${left} ${top} ${width} ${height}" width="${width}" height="${height}" font-family="sans-serif" font-size="11">`,
     '<marker id="arrow" refX="8" refY="4" markerWidth="8" markerHeight="8" orient="auto"><path d="M0 0L8 4L0 8z" fill="#57606a"/></marker>',
     `<rect x="${left}" y="${top}" width="${width}" height="${height}" fill="#fff"/>`,
-    ...diagram.wires.flatMap(svgWire),
+    ...wires,
     ...[...placed.values()].flatMap(({ node, box }) => svgNode(node, box)),
     '</svg>',
   ]
