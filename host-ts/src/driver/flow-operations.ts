@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Admission } from '../core/core.ts';
 import type { DataOperation } from '../core/types.ts';
 import { Failure } from '../errors.ts';
-import { evaluateData } from '../flow/data.ts';
+import { dataEvaluator } from '../flow/data.ts';
 import { FlowRun } from '../flow/scheduler.ts';
 import { asContent } from '../flow/values.ts';
 import { checkTypedFlow, isFlowInput } from '../gateway/flow-io.ts';
@@ -19,7 +19,7 @@ export async function data(request: DriverRequest) {
   const { node } = accepted(
     JSON.parse((await request.core.request(question)).toString()) as Admission<{ node: DataOperation }>,
   );
-  return { output: evaluateData(node, texts.map(typedInput)).text() };
+  return { output: dataEvaluator(node)(texts.map(typedInput)).text() };
 }
 
 export async function run(request: DriverRequest) {

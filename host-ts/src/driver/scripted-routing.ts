@@ -118,7 +118,7 @@ export class ScriptedRouting implements RoutingEffects {
       .map((event) => ({
         ...event,
         node: event.node.label,
-        ports: 'ports' in event ? new Map([...event.ports].map(([name, value]) => [name, value.text()])) : undefined,
+        ports: 'ports' in event ? new Map(event.ports.map(({ name, value }) => [name, value.text()])) : undefined,
       }));
     return {
       events: events.length > 0 ? events : undefined,

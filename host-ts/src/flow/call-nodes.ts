@@ -39,8 +39,10 @@ interface Target {
   params?: Json;
 }
 
-/** By the node that lists them, or by the connected value, which is usually one of the flow's constants. */
-const knownTargets = new WeakMap<ModelNode | Json, Target[]>();
+const PASSTHROUGH: readonly Target[] = [{ model: undefined }];
+
+/** By the connected value, which is usually one of the flow's constants. */
+const knownTargets = new WeakMap<Json, Target[]>();
 const knownQuestions = new WeakMap<ClassifyNode, Questions>();
 
 function targetsIn(value: Value): Target[] {
@@ -60,25 +62,6 @@ function targetsIn(value: Value): Target[] {
   return targets;
 }
 
-function listedTargets(node: ModelNode): Target[] {
-  let targets = knownTargets.get(node);
-  if (!targets) {
-    targets = (node.targets ?? []).map(({ model, params }) => ({
-      model,
-      params: params ? new Json(Buffer.from(params)) : undefined,
-    }));
-    knownTargets.set(node, targets);
-  }
-  return targets;
-}
-
-function targetsOf(node: ModelNode, connected: Value | undefined, requested: Json | undefined): Target[] {
-  if (node.passthrough && !connected) return [{ model: undefined }];
-  const listed = listedTargets(node);
-  if (!connected) return listed;
-  return [...(connected === requested ? [{ model: undefined }] : targetsIn(connected)), ...listed];
-}
-
 /** The caller's own parameters win, and the two names of the token limit are one. */
 function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatRequest {
   if (!defaults) return request;
@@ -90,34 +73,42 @@ function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatReq
   return { ...request, params };
 }
 
-export function runModel(
-  node: ModelNode,
-  inputs: readonly Value[],
-  run: NodeRun,
-  context: ModelContext,
-  feedsOutput: boolean,
-): Promise<Value> {
-  if (context.cancellation.reason) throw context.cancellation.reason;
-  const effects = context.effects.routing;
-  const request = requestOf(inputs[0], effects);
-  const targets = targetsOf(node, inputs[1], effects.requested);
-  if (targets.length === 0) throw nodeFailed('it was given no model to call');
-  return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
-    run.forwardings = [];
-    for (let at = 0; ; at++) {
-      const { model, params } = targets[at] as Target;
-      const to: Forwarding = { model, cancellation };
-      run.forwardings.push(to);
-      try {
-        return await effects.forward(node, to, withDefaults(request, params), feedsOutput);
-      } catch (failure) {
-        if (!(failure instanceof Failure)) throw failure;
-        to.failure = failure;
-        if (at === targets.length - 1 || to.committed || cancellation.reason || !MOVES_ON.has(failure.code))
-          throw failure;
+export function modelEvaluator(node: ModelNode, feedsOutput: boolean) {
+  const { passthrough, timeout_ms: ms = Infinity } = node;
+  const listed = (node.targets ?? []).map(
+    ({ model, params }): Target => ({
+      model,
+      params: params ? new Json(Buffer.from(params)) : undefined,
+    }),
+  );
+  const targetsOf = (connected: Value | undefined, requested: Json | undefined) => {
+    if (!connected) return passthrough ? PASSTHROUGH : listed;
+    const first = connected === requested ? PASSTHROUGH : targetsIn(connected);
+    return listed.length > 0 ? first.concat(listed) : first;
+  };
+  return (inputs: readonly Value[], context: ModelContext, run: NodeRun): Promise<Value> => {
+    if (context.cancellation.reason) throw context.cancellation.reason;
+    const effects = context.effects.routing;
+    const request = requestOf(inputs[0], effects);
+    const targets = targetsOf(inputs[1], effects.requested);
+    if (targets.length === 0) throw nodeFailed('it was given no model to call');
+    return within(ms, false, context, async (cancellation) => {
+      run.forwardings = [];
+      for (let at = 0; ; at++) {
+        const { model, params } = targets[at] as Target;
+        const to: Forwarding = { model, cancellation };
+        run.forwardings.push(to);
+        try {
+          return await effects.forward(node, to, withDefaults(request, params), feedsOutput);
+        } catch (failure) {
+          if (!(failure instanceof Failure)) throw failure;
+          to.failure = failure;
+          if (at === targets.length - 1 || to.committed || cancellation.reason || !MOVES_ON.has(failure.code))
+            throw failure;
+        }
       }
-    }
-  });
+    });
+  };
 }
 
 function questionsOf(node: ClassifyNode): Questions {

@@ -3,10 +3,8 @@ import { quote } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import { MAX_TYPED_BYTES } from '../json/typed.ts';
 import { toJson } from '../json/write.ts';
-import { calculate, chosenIndex, compare } from './value-operations.ts';
+import { calculation, chosenIndex, comparison } from './value-operations.ts';
 import { nodeFailed } from './values.ts';
-
-export { chosenIndex };
 
 export const MAX_RECORDS = 128;
 export const MAX_ID_BYTES = 128;
@@ -19,20 +17,26 @@ const knownMembers = new WeakMap<Json, Records>();
 const knownRecords = new WeakMap<Json, Records>();
 
 /** Inputs and result are typed values. Only the members that an operation reads are decoded. */
-export function evaluateData(node: DataOperation, inputs: readonly Json[]): Json {
-  if (node.operation === 'project') return project(node, inputs[0] as Json);
-  if (node.operation === 'compare') return toJson(compare(node, inputs));
-  if (node.operation === 'choose') return inputs[chosenIndex(inputs[0] as Json)] as Json;
-  if (node.operation === 'math') return toJson(calculate(node, inputs));
-  const [first, ...rest] = inputs.map(recordsOf) as [Records, ...Records[]];
+export function dataEvaluator(node: DataOperation): (inputs: readonly Json[]) => Json {
   switch (node.operation) {
-    case 'select':
-      return fromRecords(select(node, first, rest[0] as Records));
-    case 'overlay':
-      return fromRecords(overlay(node, first, rest[0] as Records, rest[1]));
-    case 'union':
-      return fromRecords(union([first, ...rest]));
+    case 'project':
+      return (inputs) => project(node, inputs[0] as Json);
+    case 'compare':
+      return comparison(node);
+    case 'choose':
+      return (inputs) => inputs[chosenIndex(inputs[0] as Json)] as Json;
+    case 'math':
+      return calculation(node);
+    default:
+      return (inputs) => fromRecords(combine(node, inputs.map(recordsOf) as [Records, ...Records[]]));
   }
+}
+
+function combine(node: Operation<'select' | 'overlay' | 'union'>, inputs: [Records, ...Records[]]): Records {
+  const [first, second, third] = inputs;
+  if (node.operation === 'union') return union(inputs);
+  if (node.operation === 'select') return select(node, first, second as Records);
+  return overlay(node, first, second as Records, third);
 }
 
 function project({ path }: Operation<'project'>, input: Json): Json {

@@ -13,17 +13,8 @@ const DEFAULT_BLOCK_MESSAGE = 'This request was blocked.';
 const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 const BUCKETS = 10_000;
 
-const constants = new WeakMap<LocalNode, Json>();
-
-/** What a node always makes the same, made once for each plan. */
-function constantOf(node: LocalNode, make: () => Json): Json {
-  let value = constants.get(node);
-  if (!value) {
-    value = make();
-    constants.set(node, value);
-  }
-  return value;
-}
+type Evaluator = (inputs: readonly Value[], context: { effects: { routing: RoutingEffects } }) => Value;
+type NodeOf<Kind> = Extract<LocalNode, { kind: Kind }>;
 
 export function requestOf(input: Value | undefined, effects: RoutingEffects): ChatRequest {
   return (input instanceof Json ? undefined : input?.request) ?? effects.request;
@@ -31,65 +22,87 @@ export function requestOf(input: Value | undefined, effects: RoutingEffects): Ch
 
 const typed = (value: string | number | boolean) => toJson(typeof value === 'string' ? value.toWellFormed() : value);
 
-export function evaluateLocal(node: LocalNode, inputs: readonly Value[], effects: RoutingEffects): Value {
-  const first = inputs[0] as Value;
-  const request = requestOf(first, effects);
+export function localEvaluator(node: LocalNode): Evaluator {
   switch (node.kind) {
-    case 'const':
-      return constantOf(node, () => new Json(Buffer.from(node.value)));
-    case 'context':
-      if (node.fact === 'requested_model' && effects.requested) return effects.requested;
-      return typed(contextFact(node.fact, node.timezone ?? 'UTC', effects.facts));
+    case 'const': {
+      const value = new Json(Buffer.from(node.value));
+      return () => value;
+    }
+    case 'context': {
+      const { fact, timezone = 'UTC' } = node;
+      return (_, { effects: { routing } }) =>
+        (fact === 'requested_model' && routing.requested) || typed(contextFact(fact, timezone, routing.facts));
+    }
     case 'sample': {
-      const { facts } = effects;
-      if (node.key === 'random') return typed(Math.floor(facts.draw(node) * BUCKETS) / 100);
-      return typed(
-        bucketOf(`${(node.key === 'user' ? facts.user_id : facts.token_id) ?? ''}|${node.salt ?? ''}`) / 100,
-      );
+      const { key, salt = '' } = node;
+      if (key === 'random')
+        return (_, { effects }) => typed(Math.floor(effects.routing.facts.draw(node) * BUCKETS) / 100);
+      return (_, { effects }) => {
+        const { user_id, token_id } = effects.routing.facts;
+        return typed(bucketOf(`${(key === 'user' ? user_id : token_id) ?? ''}|${salt}`) / 100);
+      };
     }
-    case 'inspect':
-      return typed(inspect(node.fact, request, effects.facts));
-    case 'condition':
-      return typed(holds(node.when, request, effects.facts));
+    case 'inspect': {
+      const { fact } = node;
+      return ofRequest((request, { facts }) => typed(inspect(fact, request, facts)));
+    }
+    case 'condition': {
+      const { when } = node;
+      return ofRequest((request, { facts }) => typed(holds(when, request, facts)));
+    }
     case 'excerpt':
-      return { text: excerpt(request, node.max_chars, node.include_history) };
-    case 'rewrite': {
-      let { messages } = request;
-      const { system_prompt: content, prompt_template: template } = node;
-      if (content !== undefined)
-        messages = withSystemPrompt(
-          messages,
-          constantOf(node, () => toJson({ role: 'system', content })),
-          node.append,
-        );
-      if (template !== undefined) messages = withPromptTemplate({ ...request, messages }, template);
-      return { text: lastUserText(messages) ?? '', request: { ...request, messages } };
-    }
+      return ofRequest((request) => ({ text: excerpt(request, node.max_chars, node.include_history) }));
+    case 'rewrite':
+      return rewriter(node);
     case 'respond':
-      return {
+      return ofRequest((request, { facts }) => ({
         text: fill(node.response_template, /(\{\{\.(?:User|LastMessage)\}\})/, {
-          '{{.User}}': () => effects.facts.display_name || effects.facts.user_id || '',
+          '{{.User}}': () => facts.display_name || facts.user_id || '',
           '{{.LastMessage}}': () => lastUserText(request.messages) ?? '',
         }),
+      }));
+    case 'block':
+      return (inputs, { effects }) => {
+        if (!isTrue(inputs[1])) return inputs[0] as Value;
+        const message = node.message ?? DEFAULT_BLOCK_MESSAGE;
+        effects.routing.emit({ type: 'request.blocked', node, message });
+        throw new Failure('blocked', message);
       };
-    case 'block': {
-      if (!isTrue(inputs[1])) return first;
-      const message = node.message ?? DEFAULT_BLOCK_MESSAGE;
-      effects.emit({ type: 'request.blocked', node, message });
-      throw new Failure('blocked', message);
-    }
-    case 'trace': {
-      if (node.conditional && !isTrue(inputs.at(-1))) return first;
-      const ports = new Map((node.ports ?? []).map((name, at) => [name, asJson(inputs[at + 1] as Value)]));
-      effects.emit({ type: 'pipeline.trace', node, severity: node.severity ?? 'info', ports });
-      return first;
-    }
-    case 'port': {
-      const value = first instanceof Json ? first.get(node.port) : first.ports?.get(node.port);
-      if (value) return value;
-      throw nodeFailed(`its input has no port ${quote(node.port)}`);
-    }
+    case 'trace':
+      return tracer(node);
+    case 'port':
+      return (inputs) => {
+        const first = inputs[0] as Value;
+        const value = first instanceof Json ? first.get(node.port) : first.ports?.get(node.port);
+        if (value) return value;
+        throw nodeFailed(`its input has no port ${quote(node.port)}`);
+      };
   }
+}
+
+function ofRequest(read: (request: ChatRequest, effects: RoutingEffects) => Value): Evaluator {
+  return (inputs, { effects: { routing } }) => read(requestOf(inputs[0], routing), routing);
+}
+
+function rewriter({ system_prompt: content, prompt_template: template, append }: NodeOf<'rewrite'>): Evaluator {
+  const system = content === undefined ? undefined : toJson({ role: 'system', content });
+  return ofRequest((request) => {
+    let { messages } = request;
+    if (system) messages = withSystemPrompt(messages, system, append);
+    if (template !== undefined) messages = withPromptTemplate({ ...request, messages }, template);
+    return { text: lastUserText(messages) ?? '', request: { ...request, messages } };
+  });
+}
+
+function tracer(node: NodeOf<'trace'>): Evaluator {
+  const { conditional, severity = 'info', ports: names = [] } = node;
+  return (inputs, { effects }) => {
+    if (!conditional || isTrue(inputs.at(-1))) {
+      const ports = names.map((name, at) => ({ name, value: asJson(inputs[at + 1] as Value) }));
+      effects.routing.emit({ type: 'pipeline.trace', node, severity, ports });
+    }
+    return inputs[0] as Value;
+  };
 }
 
 /** Anything but a boolean or a number is an error, so that a guard never passes on a guess. */

@@ -78,7 +78,7 @@ export function runLlm(
   });
 }
 
-export async function within<Result>(
+export function within<Result>(
   ms: number,
   operatorTimeout: boolean,
   { cancellation, clock }: ModelContext,
@@ -90,9 +90,5 @@ export async function within<Result>(
     ms,
     () => new Failure('timeout', `no result within ${ms} ms`, { operatorTimeout }),
   );
-  try {
-    return await work(limited);
-  } finally {
-    limited.release();
-  }
+  return work(limited).finally(() => limited.release());
 }

@@ -19,7 +19,7 @@ export interface NodeRun {
   call: CallTrace | undefined;
   routing: RoutingOutcome | undefined;
   /** The targets that a `model` or `classify` node has tried. */
-  forwardings?: Forwarding[];
+  forwardings: Forwarding[] | undefined;
 }
 
 export function billOf(runs: readonly NodeRun[]): Bill {

@@ -49,7 +49,7 @@ export interface Facts {
 }
 
 export type FlowEvent =
-  | { type: 'pipeline.trace'; node: PlanNode; severity: Severity; ports: ReadonlyMap<string, Json> }
+  | { type: 'pipeline.trace'; node: PlanNode; severity: Severity; ports: readonly { name: string; value: Json }[] }
   | { type: 'request.blocked'; node: PlanNode; message: string };
 
 /** One try at one target of a `model` or `classify` node. The effect fills in `work` and `committed` as it goes. */

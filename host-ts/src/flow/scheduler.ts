@@ -1,22 +1,17 @@
-import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
+import type { FlowPlan, PlanNode } from '../core/types.ts';
 import { Failure, quote } from '../errors.ts';
 import { Json } from '../json/json.ts';
-import { toJson } from '../json/write.ts';
 import { isSpendRefusal } from '../limits/refusal.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
-import { runClassify, runModel, runPlugin } from './call-nodes.ts';
-import { chosenIndex, evaluateData } from './data.ts';
 import type { Effects } from './effects.ts';
-import { evaluateLocal } from './local-nodes.ts';
-import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
 import type { NodeRun, NodeStatus } from './node-run.ts';
-import { asJson, type Value } from './values.ts';
+import { type RunContext, type Step, stepsOf } from './steps.ts';
+import type { Value } from './values.ts';
 
 export const TYPED_BUDGET_MS = 40_000;
 // Work on large values is done in slices, so that other requests get their turn.
 const SLICE_MS = 10;
-const NO_ANSWERS = toJson({});
 
 export interface RunOptions {
   effects: Effects;
@@ -30,18 +25,6 @@ export interface RunOptions {
   onProgress?: (run: NodeRun) => void;
 }
 
-const knownReaders = new WeakMap<FlowPlan, number[][]>();
-
-/** For each node, the nodes that read it, once for each time that they name it. */
-function readersOf(plan: FlowPlan): number[][] {
-  const known = knownReaders.get(plan);
-  if (known) return known;
-  const readers = plan.nodes.map((): number[] => []);
-  for (const [index, { inputs }] of plan.nodes.entries()) for (const input of inputs) readers[input]?.push(index);
-  knownReaders.set(plan, readers);
-  return readers;
-}
-
 /** One run of a flow. Each node starts as soon as its inputs are ready. */
 export class FlowRun {
   /** In canonical order. */
@@ -51,12 +34,11 @@ export class FlowRun {
   /** The node that failed the flow. */
   failed: NodeRun | undefined;
   private readonly options: RunOptions;
-  private readonly context: ModelContext;
-  private readonly readers: number[][];
+  private readonly context: RunContext;
+  private readonly steps: readonly Step[];
   private readonly waitingFor: number[];
   /** In descending order, so that the next is the last. */
   private readonly ready = [0];
-  private readonly input: Value;
   private inFlight = 0;
   /** Counted across wake-ups, since nodes that fail without a call follow each other with no pause. */
   private busyMs = 0;
@@ -66,7 +48,8 @@ export class FlowRun {
 
   constructor(plan: FlowPlan, input: Value, options: RunOptions) {
     const { effects, clock, cancellation, deadlineMs } = options;
-    this.nodes = plan.nodes.map((node) => ({
+    this.steps = stepsOf(plan);
+    this.nodes = this.steps.map(({ node }) => ({
       node,
       status: 'not_run',
       startedAt: 0,
@@ -75,16 +58,16 @@ export class FlowRun {
       failure: undefined,
       call: undefined,
       routing: undefined,
+      forwardings: undefined,
     }));
-    this.last = this.nodes[plan.nodes.at(-1)?.inputs[0] as number] as NodeRun;
+    this.last = this.nodes[this.steps.at(-1)?.inputs[0] as number] as NodeRun;
     this.options = options;
-    this.input = input;
-    this.readers = readersOf(plan);
-    this.waitingFor = plan.nodes.map((node) => node.inputs.length);
+    this.waitingFor = this.steps.map(({ inputs }) => inputs.length);
     const ms =
       (plan.typed || input instanceof Json) && !plan.forwards ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
     const outOfTime = () => new Failure('flow_deadline', `the flow has used its ${ms} ms`);
-    this.context = { effects, clock, cancellation: cancellation.withTimeout(clock, ms, outOfTime) };
+    const limited = cancellation.withTimeout(clock, ms, outOfTime);
+    this.context = { effects, clock, cancellation: limited, input, nodes: this.nodes };
   }
 
   /** Settles only when no call is in flight, so that the costs are complete. */
@@ -134,17 +117,18 @@ export class FlowRun {
 
   private start(index: number, now: number): void {
     const run = this.nodes[index] as NodeRun;
-    const inputs = run.node.inputs.map((input) => this.nodes[input]?.value as Value);
-    const [first] = inputs;
+    const step = this.steps[index] as Step;
+    const inputs = step.inputs.map((input) => this.nodes[input]?.value as Value);
+    const first = inputs[0];
     run.status = 'running';
     run.startedAt = now;
-    if ('skip_empty' in run.node && run.node.skip_empty && first instanceof Json && first.isEmpty) {
+    if (step.skipsEmpty && first instanceof Json && first.isEmpty) {
       this.finish(index, 'skipped', first);
       return;
     }
     this.options.onProgress?.(run);
     try {
-      const result = this.evaluate(run, inputs);
+      const result = step.evaluate(inputs, this.context, run);
       if (!(result instanceof Promise)) {
         this.finish(index, 'ok', result);
         return;
@@ -167,39 +151,6 @@ export class FlowRun {
     }
   }
 
-  private evaluate(run: NodeRun, inputs: readonly Value[]): Value | Promise<Value> {
-    const { node } = run;
-    switch (node.kind) {
-      case 'input':
-        return this.input;
-      case 'output':
-        return inputs[0] as Value;
-      case 'data':
-        if (node.operation === 'choose') return inputs[chosenIndex(asJson(inputs[0] as Value))] as Value;
-        return evaluateData(node, this.dataInputs(node, inputs));
-      case 'decision':
-        return runDecision(node, inputs, run, this.context);
-      case 'llm':
-        return runLlm(node, inputs, run, this.context, run === this.last);
-      case 'model':
-        return runModel(node, inputs, run, this.context, run === this.last);
-      case 'classify':
-        return runClassify(node, inputs, run, this.context);
-      case 'plugin':
-        return runPlugin(node, inputs, this.context);
-      default:
-        return evaluateLocal(node, inputs, this.context.effects.routing);
-    }
-  }
-
-  /** A decision that gave no answers passed its input on, and data is never read as a verdict. */
-  private dataInputs(node: DataNode, inputs: readonly Value[]): Json[] {
-    const values = inputs.map(asJson);
-    const judge = node.operation === 'select' ? this.nodes[node.inputs[1] as number] : undefined;
-    if (judge?.node.kind === 'decision' && judge.status !== 'ok') values[1] = NO_ANSWERS;
-    return values;
-  }
-
   private finish(index: number, status: NodeStatus, value: Value | undefined): void {
     const run = this.nodes[index] as NodeRun;
     // A classifier gives a result whatever happens, and notes its failure.
@@ -208,7 +159,7 @@ export class FlowRun {
     run.finishedAt = this.options.clock.now();
     this.options.onProgress?.(run);
     if (value === undefined) return;
-    for (const reader of this.readers[index] as number[]) {
+    for (const reader of (this.steps[index] as Step).readers) {
       if (--(this.waitingFor[reader] as number) === 0) this.makeReady(reader);
     }
   }

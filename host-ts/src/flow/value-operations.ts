@@ -1,6 +1,7 @@
 /** The data operations on single values. */
 import type { Relation, ValueOperation } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
 import { caselessForm, equalsCaseless } from './caseless.ts';
 import { nodeFailed } from './values.ts';
 
@@ -18,17 +19,17 @@ export function chosenIndex(condition: Json): 1 | 2 {
   return numberOf(condition, 0) === 0 ? 2 : 1;
 }
 
-const knownForms = new WeakMap<Compare, string>();
-
-export function compare(node: Compare, inputs: readonly Json[]): boolean {
-  const { op, threshold, expected } = node;
-  if (expected !== undefined) {
+export function comparison({ op, threshold, expected }: Compare): (inputs: readonly Json[]) => Json {
+  if (expected === undefined) {
+    return (inputs) =>
+      toJson(relates(numberOf(inputs[0] as Json, 0), op, inputs[1] ? numberOf(inputs[1], 1) : (threshold as number)));
+  }
+  const wanted = caselessForm(expected);
+  return (inputs) => {
     const text = inputs[0]?.string();
     if (text === undefined) throw nodeFailed(`input 1 must be text, not ${inputs[0]?.type}`);
-    if (!knownForms.has(node)) knownForms.set(node, caselessForm(expected));
-    return equalsCaseless(text, knownForms.get(node) as string) === (op === 'eq');
-  }
-  return relates(numberOf(inputs[0] as Json, 0), op, inputs[1] ? numberOf(inputs[1], 1) : (threshold as number));
+    return toJson(equalsCaseless(text, wanted) === (op === 'eq'));
+  };
 }
 
 export function relates(a: number, op: Relation, b: number): boolean {
@@ -48,8 +49,11 @@ const CALCULATIONS: Record<Calculation['op'], (numbers: number[], weights: numbe
   weighted: (numbers, weights) => sum(numbers.map((value, i) => value * (weights[i] as number))) / sum(weights),
 };
 
-export function calculate({ op, weights = [] }: Calculation, inputs: readonly Json[]): number {
-  const result = CALCULATIONS[op](inputs.map(numberOf), weights);
-  if (!Number.isFinite(result)) throw nodeFailed('the result is not a finite number');
-  return result;
+export function calculation({ op, weights = [] }: Calculation): (inputs: readonly Json[]) => Json {
+  const calculate = CALCULATIONS[op];
+  return (inputs) => {
+    const result = calculate(inputs.map(numberOf), weights);
+    if (!Number.isFinite(result)) throw nodeFailed('the result is not a finite number');
+    return toJson(result);
+  };
 }

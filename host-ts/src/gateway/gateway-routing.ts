@@ -60,7 +60,7 @@ export class GatewayRouting implements RoutingEffects {
       label: event.node.title,
       message: isTrace ? undefined : event.message,
     };
-    if (isTrace) for (const [name, value] of event.ports) record[`port.${name}`] = value;
+    if (isTrace) for (const { name, value } of event.ports) record[`port.${name}`] = value;
     this.gateway.runtime.emit(record);
   }
 

@@ -1,0 +1,88 @@
+/** A plan made ready to run: each node's options are read once, and not at every request. */
+import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import { modelEvaluator, runClassify, runPlugin } from './call-nodes.ts';
+import { dataEvaluator } from './data.ts';
+import { localEvaluator } from './local-nodes.ts';
+import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
+import type { NodeRun } from './node-run.ts';
+import { chosenIndex } from './value-operations.ts';
+import { asJson, type Value } from './values.ts';
+
+const NO_ANSWERS = toJson({});
+
+/** What a node may know of the run that it is part of. */
+export interface RunContext extends ModelContext {
+  input: Value;
+  nodes: readonly NodeRun[];
+}
+
+type Evaluator = (inputs: readonly Value[], context: RunContext, run: NodeRun) => Value | Promise<Value>;
+
+/** Unlike nodes, steps all have one shape, which keeps the scheduler's reads of them quick. */
+export interface Step {
+  node: PlanNode;
+  inputs: readonly number[];
+  /** The nodes that read this one, once for each time that they name it. */
+  readers: number[];
+  skipsEmpty: boolean;
+  evaluate: Evaluator;
+}
+
+const knownSteps = new WeakMap<FlowPlan, Step[]>();
+
+export function stepsOf(plan: FlowPlan): readonly Step[] {
+  const known = knownSteps.get(plan);
+  if (known) return known;
+  const last = plan.nodes.at(-1)?.inputs[0];
+  const steps = plan.nodes.map(
+    (node, index): Step => ({
+      node,
+      inputs: node.inputs,
+      readers: [],
+      skipsEmpty: 'skip_empty' in node && node.skip_empty === true,
+      evaluate: evaluatorOf(node, index === last),
+    }),
+  );
+  for (const [index, { inputs }] of steps.entries()) for (const input of inputs) steps[input]?.readers.push(index);
+  knownSteps.set(plan, steps);
+  return steps;
+}
+
+function evaluatorOf(node: PlanNode, feedsOutput: boolean): Evaluator {
+  switch (node.kind) {
+    case 'input':
+      return (_, { input }) => input;
+    case 'output':
+      return (inputs) => inputs[0] as Value;
+    case 'data':
+      return dataStep(node);
+    case 'decision':
+      return (inputs, context, run) => runDecision(node, inputs, run, context);
+    case 'llm':
+      return (inputs, context, run) => runLlm(node, inputs, run, context, feedsOutput);
+    case 'model':
+      return modelEvaluator(node, feedsOutput);
+    case 'classify':
+      return (inputs, context, run) => runClassify(node, inputs, run, context);
+    case 'plugin':
+      return (inputs, context) => runPlugin(node, inputs, context);
+    default:
+      return localEvaluator(node);
+  }
+}
+
+function dataStep(node: DataNode): Evaluator {
+  // It passes on a text as it is, with its tool calls or its request.
+  if (node.operation === 'choose') return (inputs) => inputs[chosenIndex(asJson(inputs[0] as Value))] as Value;
+  const evaluate = dataEvaluator(node);
+  if (node.operation !== 'select') return (inputs) => evaluate(inputs.map(asJson));
+  return (inputs, { nodes }) => {
+    const values: Json[] = inputs.map(asJson);
+    // A decision that gave no answers passed its input on, and data is never read as a verdict.
+    const judge = nodes[node.inputs[1] as number] as NodeRun;
+    if (judge.node.kind === 'decision' && judge.status !== 'ok') values[1] = NO_ANSWERS;
+    return evaluate(values);
+  };
+}
