@@ -20,29 +20,38 @@ export async function startServer(
   { host, port }: { host: string; port: number },
 ): Promise<RunningServer> {
   service.listenOn(host);
-  const sockets = new Set<Socket>();
-  const unsent = new Set<ServerResponse>();
+  // Each connection's last reply, until that has been sent. A Set that every request entered and left would be rehashed all
+  // the time, and V8 keeps what the discarded tables held until a full collection.
+  const connections = new Map<Socket, { unsent: ServerResponse | undefined }>();
   // A request whose client has left still has spend to book.
-  const unfinished = new Set<Promise<void>>();
+  let unfinished = 0;
+  let onFinished = () => {};
+  const finish = () => --unfinished === 0 && onFinished();
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!server.listening) response.shouldKeepAlive = false;
-    unsent.add(response.on('close', () => unsent.delete(response)));
-    const work: Promise<void> = dispatch(service, request, response).then(() => void unfinished.delete(work));
-    unfinished.add(work);
+    const connection = connections.get(request.socket) ?? { unsent: undefined };
+    connection.unsent = response.on('close', () => {
+      if (connection.unsent === response) connection.unsent = undefined;
+    });
+    unfinished++;
+    void dispatch(service, request, response).then(finish);
   });
-  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  server.on('connection', (socket) => {
+    connections.set(socket, { unsent: undefined });
+    socket.on('close', () => connections.delete(socket));
+  });
   await once(server.listen({ host, port, backlog: 4096 }), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new SourceError([
       `cannot listen on ${host} port ${port}: ${error.code === 'EADDRINUSE' ? 'it is in use' : error.message}`,
     ]);
   });
 
+  const unsentReplies = () => [...connections.values()].flatMap(({ unsent }) => unsent ?? []);
   const closeIdle = () => {
-    const busy = new Set([...unsent].map(({ req }) => req.socket));
-    for (const socket of sockets) if (!busy.has(socket)) socket.destroy();
+    for (const [socket, { unsent }] of connections) if (!unsent) socket.destroy();
   };
   const cutOff = () => {
-    const { size: requests } = unsent;
+    const requests = unsentReplies().length;
     const message = `drain_ms has passed; requests cut off: ${requests}`;
     service.gateway.runtime.emit({ type: 'drain_timeout', severity: 'warning', message, requests });
     server.closeAllConnections();
@@ -52,12 +61,15 @@ export async function startServer(
     async drain() {
       // The HTTP server's own `close` would cut a reply that has ended but that a slow client has yet to read.
       const closed = once(Server.prototype.close.call(server), 'close');
-      for (const response of unsent) if (!response.headersSent) response.shouldKeepAlive = false;
+      for (const response of unsentReplies()) if (!response.headersSent) response.shouldKeepAlive = false;
       const timers = [setInterval(closeIdle, SWEEP_MS), setTimeout(cutOff, service.config.drain_ms)];
       closeIdle();
       await closed;
       timers.forEach(clearTimeout);
-      await Promise.all(unfinished);
+      if (unfinished > 0)
+        await new Promise<void>((resolve) => {
+          onFinished = resolve;
+        });
       server.close();
     },
   };
