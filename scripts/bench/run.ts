@@ -8,7 +8,7 @@ import { litellm, type Peer, portkey } from './peers.ts';
 import { type Running, startProcess } from './process.ts';
 import { floor, flowir } from './servers.ts';
 import { figure, printTable, times } from './table.ts';
-import { FLOW, LARGE_CHAT, PARALLEL, PIPELINE, ROUTES, SMALL_CHAT, STREAM } from './workloads.ts';
+import { FLOW, LARGE_CHAT, PARALLEL, ROUTES, SMALL_CHAT, STREAM, throughPipeline } from './workloads.ts';
 
 const WARM_UP_MS = 2000;
 const ROUND_MS = 700;
@@ -86,20 +86,15 @@ try {
     servers.map(({ name, memoryMb, startMs }) => [name, figure(memoryMb()), figure(startMs)]),
   );
 
-  const flows = await compare([
-    [bare, SMALL_CHAT],
-    [ours, SMALL_CHAT],
-    [ours, FLOW],
-    [ours, PIPELINE],
-  ]);
-  const [floorMs, plainMs, flowMs, pipelineMs] = flows.map((result) => sampleOf(result).cpuMs) as [
-    number,
-    number,
-    number,
-    number,
-  ];
-  targets.push([`${FLOW.name}, to the small floor`, flowMs / floorMs, 8, times]);
-  targets.push([`${PIPELINE.name}, to our small chat`, pipelineMs / plainMs, 1.5, times]);
+  const cpuRatio = async (base: readonly [Contender, Work], work: Work) => {
+    const [before, after] = await compare([base, [ours, work]]);
+    return sampleOf(after).cpuMs / sampleOf(before).cpuMs;
+  };
+  targets.push([`${FLOW.name}, to the small floor`, await cpuRatio([bare, SMALL_CHAT], FLOW), 8, times]);
+  for (const work of SHARED_WORK) {
+    const routed = throughPipeline(work);
+    targets.push([`${routed.name}, to the same without`, await cpuRatio([ours, work], routed), 1.5, times]);
+  }
   targets.push([`${PARALLEL.name}, wall time`, (await drive(ours, PARALLEL, 4000)).p50Ms, 2 * SLOW_MS * 1.05, inMs]);
 } finally {
   await Promise.all(servers.map((server) => server.stop()));

@@ -93,5 +93,10 @@ export const SMALL_CHAT = chat('small chat', {});
 export const LARGE_CHAT = chat('218 KB conversation', { messages: conversation(218_000) });
 export const STREAM = chat('100-chunk stream', { stream: true }, ` word${STREAM_CHUNKS - 1}`);
 export const FLOW = chat('inline flow of 4 calls', { flow_ir: fanOut(3, 'Describe') });
-export const PIPELINE = chat('20-node pipeline', { model: 'twenty', user: 'ana' });
+/** The same request, sent to the 20-node pipeline. */
+export const throughPipeline = (work: Work): Work => ({
+  ...work,
+  name: `${work.name} through a 20-node pipeline`,
+  body: JSON.stringify({ ...JSON.parse(work.body), model: 'twenty', user: 'ana' }),
+});
 export const PARALLEL = chat('8 parallel calls and a merge', { flow_ir: fanOut(8, SLOW_WORD) });

@@ -69,8 +69,8 @@
   op: data
   faults:
     - name: lengths count UTF-16 units
-      text: "Buffer.byteLength(text)"
-      replacement: "text.length"
+      text: "replacement.stringBytes()"
+      replacement: "replacement.string()?.length ?? 0"
     - name: max_string_bytes is dropped
       text: " || length > (max ?? Infinity)"
       replacement: ""
@@ -174,11 +174,11 @@
       text: "condition.number()) : undefined"
       replacement: "condition.number()) : false"
     - name: a sample's salt is ignored
-      text: "${node.salt ?? ''}"
+      text: "${salt}"
       replacement: ""
     - name: a conditional trace always records
-      text: "node.conditional && "
-      replacement: "false && "
+      text: "!conditional || "
+      replacement: "true || "
 
 - file: host-ts/src/flow/call-nodes.ts
   op: run

@@ -19,7 +19,7 @@ function describe({ node, kind, call, note, ranked = [], rejected = [] }: Explai
 export async function explain(file: string, options: DocumentOptions & { seed: number }): Promise<void> {
   await withGateway(await readSource(file), options, async ({ gateway, replay }, document) => {
     if (replay) console.error(`${REPLAY_NOTICE}\n`);
-    const calls = await explainCalls(gateway, document, options.seed);
+    const calls = explainCalls(gateway, document, options.seed);
     if (options.json) printJson({ seed: options.seed, calls });
     else console.log(calls.map(describe).join('\n\n') || 'No node calls a model.');
     if (calls.some(({ ranked }) => ranked?.length === 0)) process.exitCode = 1;

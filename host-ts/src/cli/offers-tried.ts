@@ -1,19 +1,17 @@
 /** Which offers each node would try, found by ranking as a run does and stopping before the first call. */
+import { needsOf } from '../chat/request.ts';
 import type { LlmNode, PlanNode } from '../core/types.ts';
 import type { CheckedDocument } from '../dialects/check.ts';
 import { routesNamed } from '../dialects/surroundings.ts';
-import type { RoutingEffects } from '../flow/routing-effects.ts';
-import { FlowEffects } from '../gateway/flow-effects.ts';
+import { rankingTrace } from '../gateway/call-trace.ts';
+import { policyFor } from '../gateway/flow-effects.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { Job } from '../gateway/job.ts';
-import { ModelCalls } from '../gateway/model-calls.ts';
 import { findOffers } from '../gateway/models.ts';
-import { rankingTrace } from '../gateway/x-router.ts';
-import { toJson } from '../json/write.ts';
+import { NodeRequests } from '../gateway/node-request.ts';
 import type { Policy } from '../policy/types.ts';
 import type { Protocol } from '../providers/types.ts';
 import type { Router } from '../router/router.ts';
-import { CallTrace } from '../router/trace.ts';
 
 type Selection = Parameters<Router['rank']>[0];
 
@@ -30,16 +28,11 @@ type Call = Omit<ExplainedCall, 'node' | 'kind'>;
 
 const NOT_SELECTED = "the policy's selector leaves it out";
 
-export async function explainCalls(
-  gateway: Gateway,
-  document: CheckedDocument,
-  seed: number,
-): Promise<ExplainedCall[]> {
+export function explainCalls(gateway: Gateway, document: CheckedDocument, seed: number): ExplainedCall[] {
   const { settings } = gateway;
   const { program } = document.route;
   const { nodes } = program.plan;
-  const job = new Job();
-  const scope = gateway.scopeOf(job, seed);
+  const scope = gateway.scopeOf(new Job(), seed);
 
   function rank(selection: Selection): Call {
     const { ordered, rejected } = gateway.router.rank(selection, scope);
@@ -54,16 +47,12 @@ export async function explainCalls(
     rank({ policy: program.policies[policy] as Policy, pool: settings.catalog.all('decisions'), requirements: {} });
 
   /** The node builds its real request, so that what it asks of an offer, such as JSON mode, is not guessed here. */
-  function generate(node: LlmNode, policy: number): Promise<Call> {
-    return new Promise((resolve, reject) => {
-      const router = {
-        call: (selection: Selection) => new Promise(() => resolve(rank(selection))),
-      } as unknown as Router;
-      const request = { messages: [toJson({ role: 'user', content: '' })], params: new Map() };
-      const flow = { program, trusted: true, request };
-      new FlowEffects(flow, new ModelCalls(router, scope), settings.catalog, {} as RoutingEffects)
-        .generate({ node, policy, cancellation: job.cancellation, trace: new CallTrace() }, '', false)
-        .catch(reject);
+  function generate(node: LlmNode, policy: number): Call {
+    const request = new NodeRequests({ messages: [], params: new Map() }).build(node, '', false);
+    return rank({
+      policy: policyFor(node, program.policies[policy] as Policy),
+      pool: settings.catalog.all('chat'),
+      requirements: { needs: needsOf(request, false) },
     });
   }
 
@@ -91,13 +80,13 @@ export async function explainCalls(
     return names;
   }
 
-  async function callsOf(node: PlanNode): Promise<Call[]> {
+  function callsOf(node: PlanNode): Call[] {
     if (node.kind === 'decision') return [decide(node.policy)];
     if (node.kind === 'llm') {
-      if (!node.routing) return [await generate(node, node.policy)];
+      if (!node.routing) return [generate(node, node.policy)];
       const calls = [{ call: 'routing', ...decide(node.routing.policy) }];
       for (const { name, policy } of node.routing.choices)
-        calls.push({ call: `choice ${name}`, ...(await generate(node, policy)) });
+        calls.push({ call: `choice ${name}`, ...generate(node, policy) });
       return calls;
     }
     if (node.kind !== 'model' && node.kind !== 'classify') return [];
@@ -116,7 +105,7 @@ export async function explainCalls(
   const explained: ExplainedCall[] = [];
   for (const node of nodes) {
     const id = document.origins.get(node.label)?.node ?? node.label;
-    for (const call of await callsOf(node)) explained.push({ node: id, kind: node.kind, ...call });
+    for (const call of callsOf(node)) explained.push({ node: id, kind: node.kind, ...call });
   }
   return explained;
 }

@@ -1,5 +1,6 @@
 import type { EventRecord } from '../events/types.ts';
-import type { NodeTrace, XRouter } from '../gateway/x-router.ts';
+import type { NodeTrace } from '../gateway/flow-trace.ts';
+import type { XRouter } from '../gateway/x-router.ts';
 import { write } from '../json/write.ts';
 
 export const REPLAY_NOTICE =

@@ -1,7 +1,7 @@
 /** What is told of a request or an event, and what is left out. */
 import type { Severity } from '../core/routing-nodes.ts';
-import { lastCallOf } from '../gateway/x-router.ts';
-import { keyText, toJson } from '../json/write.ts';
+import { lastCallOf } from '../gateway/flow-trace.ts';
+import { stringText, toJson } from '../json/write.ts';
 import type { FinishedRequest } from '../service/monitor.ts';
 import { endpointName, isRoutine } from './requests.ts';
 import type { Entry, EventRecord } from './types.ts';
@@ -67,7 +67,7 @@ function framesOf(stack: string): string {
 /** As JSON text, cut to a string of about `limit` bytes if it is longer. */
 function boundedText(value: unknown, limit: number): { text: string; isCut: boolean } {
   // No character takes more than six bytes in JSON.
-  if (typeof value === 'string' && value.length * 6 < limit) return { text: JSON.stringify(value), isCut: false };
+  if (typeof value === 'string' && value.length * 6 < limit) return { text: stringText(value), isCut: false };
   const { bytes, start, size } = toJson(value);
   const text = bytes.toString('utf8', start, start + Math.min(size, limit));
   // A span keeps its writer's line breaks, which in JSON can stand only between tokens.
@@ -86,12 +86,15 @@ export function eventEntry(event: EventRecord, now: number): Entry {
     const limit = line.length < MAX_EVENT_LENGTH ? MAX_VALUE_BYTES : CUT_VALUE_BYTES;
     const { text, isCut } = boundedText(key === 'stack' ? framesOf(String(given)) : given, limit);
     if (isCut) truncated.push(key);
-    line += `,${keyText(key)}:${text}`;
+    line += `,${stringText(key)}:${text}`;
   }
   line += truncated.length > 0 ? `,"truncated":${JSON.stringify(truncated)}}` : '}';
   const { type, severity, request_id, account, token_id, route, status, error, user_id: user } = event;
   // A caller may choose this one, and a slice of a string would keep the whole of it alive.
-  const user_id = typeof user === 'string' ? JSON.parse(JSON.stringify(user.slice(0, MAX_LABEL_LENGTH))) : undefined;
+  const user_id =
+    typeof user === 'string' && user.length >= MAX_LABEL_LENGTH
+      ? structuredClone(user.slice(0, MAX_LABEL_LENGTH))
+      : user;
   return {
     facets: { time, type, severity, request_id, account, user_id, token_id, route, status, error } as Entry['facets'],
     line,

@@ -72,14 +72,9 @@ function overlay(options: Operation<'overlay'>, base: Records, replacements: Rec
 function accepts(options: Operation<'overlay'>, original: Json, replacement: Json): boolean {
   const { min_string_bytes: min, max_string_bytes: max, only_shrink: onlyShrink } = options;
   if (min === undefined && max === undefined && !onlyShrink) return true;
-  const length = stringBytes(replacement);
-  if (length === undefined || length < (min ?? 0) || length > (max ?? Infinity)) return false;
-  return !onlyShrink || length < (stringBytes(original) ?? 0);
-}
-
-function stringBytes(value: Json): number | undefined {
-  const text = value.string();
-  return text === undefined ? undefined : Buffer.byteLength(text);
+  const length = replacement.stringBytes();
+  if (replacement.type !== 'string' || length < (min ?? 0) || length > (max ?? Infinity)) return false;
+  return !onlyShrink || length < original.stringBytes();
 }
 
 function union(inputs: readonly Records[]): Records {

@@ -123,9 +123,10 @@ function contextFact(fact: ContextFact, timezone: string, facts: Facts): string 
 function bucketOf(text: string): number {
   let high = 0xcbf29ce4;
   let low = 0x84222325;
-  for (const byte of Buffer.from(text)) {
+  const bytes = Buffer.from(text);
+  for (let at = 0; at < bytes.length; at++) {
     // The prime is 2^40 + 0x1b3.
-    low = (low ^ byte) >>> 0;
+    low = (low ^ (bytes[at] as number)) >>> 0;
     const product = low * 0x1b3;
     high = (Math.imul(high, 0x1b3) + (low << 8) + Math.floor(product / 2 ** 32)) >>> 0;
     low = product >>> 0;

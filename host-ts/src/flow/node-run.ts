@@ -9,17 +9,21 @@ import type { Value } from './values.ts';
 export type NodeStatus = 'not_run' | 'running' | 'ok' | 'skipped' | 'fallback' | 'failed' | 'cancelled';
 
 /** One node's part in one run. */
-export interface NodeRun {
+export class NodeRun {
   readonly node: PlanNode;
-  status: NodeStatus;
-  startedAt: number;
-  finishedAt: number;
+  status: NodeStatus = 'not_run';
+  startedAt = 0;
+  finishedAt = 0;
   value: Value | undefined;
   failure: Failure | undefined;
   call: CallTrace | undefined;
   routing: RoutingOutcome | undefined;
   /** The targets that a `model` or `classify` node has tried. */
   forwardings: Forwarding[] | undefined;
+
+  constructor(node: PlanNode) {
+    this.node = node;
+  }
 }
 
 export function billOf(runs: readonly NodeRun[]): Bill {

@@ -24,9 +24,7 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
       return effort !== 'none' || isOn('reasoning') || isOn('thinking') || (request.native?.thinks ?? false);
     }
     case 'has_tools':
-      return ['tools', 'functions'].some(
-        (name) => param(request, name)?.type === 'array' && !param(request, name)?.isEmpty,
-      );
+      return isFilled(request.params.get('tools')) || isFilled(request.params.get('functions'));
     case 'is_streaming':
       return facts.stream ?? false;
     case 'message_count':
@@ -41,18 +39,14 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
   }
 }
 
-const isTextPart = (part: Json) => part.get('type')?.is('text') ?? false;
+const isFilled = (list: Json | undefined) => list?.type === 'array' && !list.isEmpty;
 
 function textBytes(message: Json): number {
   const content = message.get('content');
-  const texts =
-    content?.type === 'array'
-      ? content
-          .items()
-          .filter(isTextPart)
-          .map((part) => part.get('text'))
-      : [content];
-  return texts.reduce((sum, text) => sum + Buffer.byteLength(text?.string() ?? ''), 0);
+  let bytes = content?.stringBytes() ?? 0;
+  for (const part of content?.items() ?? [])
+    if (part.get('type')?.is('text')) bytes += part.get('text')?.stringBytes() ?? 0;
+  return bytes;
 }
 
 /** The last `maxChars` code points. */

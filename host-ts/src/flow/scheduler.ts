@@ -5,7 +5,7 @@ import { isSpendRefusal } from '../limits/refusal.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
 import type { Effects } from './effects.ts';
-import type { NodeRun, NodeStatus } from './node-run.ts';
+import { NodeRun, type NodeStatus } from './node-run.ts';
 import { type RunContext, type Step, stepsOf } from './steps.ts';
 import type { Value } from './values.ts';
 
@@ -45,21 +45,12 @@ export class FlowRun {
   private paused = false;
   private fault: unknown;
   private onIdle: () => void = () => {};
+  private readonly resultOf = (index: number) => this.nodes[index]?.value as Value;
 
   constructor(plan: FlowPlan, input: Value, options: RunOptions) {
     const { effects, clock, cancellation, deadlineMs } = options;
     this.steps = stepsOf(plan);
-    this.nodes = this.steps.map(({ node }) => ({
-      node,
-      status: 'not_run',
-      startedAt: 0,
-      finishedAt: 0,
-      value: undefined,
-      failure: undefined,
-      call: undefined,
-      routing: undefined,
-      forwardings: undefined,
-    }));
+    this.nodes = this.steps.map(({ node }) => new NodeRun(node));
     this.last = this.nodes[this.steps.at(-1)?.inputs[0] as number] as NodeRun;
     this.options = options;
     this.waitingFor = this.steps.map(({ inputs }) => inputs.length);
@@ -71,14 +62,16 @@ export class FlowRun {
   }
 
   /** Settles only when no call is in flight, so that the costs are complete. */
-  async run(): Promise<Value> {
-    await new Promise<void>((resolve) => {
+  run(): Promise<Value> {
+    return new Promise<void>((resolve) => {
+      // Not a function literal: V8 puts one that is assigned to a member in the old generation, and with it the whole request.
       this.onIdle = resolve;
       this.startReadyNodes();
+    }).then(() => {
+      this.context.cancellation.release();
+      if (this.fault) throw this.fault;
+      return this.last.value as Value;
     });
-    this.context.cancellation.release();
-    if (this.fault) throw this.fault;
-    return this.last.value as Value;
   }
 
   private startReadyNodes(): void {
@@ -118,7 +111,7 @@ export class FlowRun {
   private start(index: number, now: number): void {
     const run = this.nodes[index] as NodeRun;
     const step = this.steps[index] as Step;
-    const inputs = step.inputs.map((input) => this.nodes[input]?.value as Value);
+    const inputs = step.inputs.map(this.resultOf);
     const first = inputs[0];
     run.status = 'running';
     run.startedAt = now;
@@ -129,26 +122,27 @@ export class FlowRun {
     this.options.onProgress?.(run);
     try {
       const result = step.evaluate(inputs, this.context, run);
-      if (!(result instanceof Promise)) {
-        this.finish(index, 'ok', result);
-        return;
-      }
-      this.inFlight++;
-      result.then(
-        (value) => {
-          // A classifier that was cut short has only its fallback to give, and nobody is left to read it.
-          if (this.fault && run.failure) this.finish(index, 'cancelled', undefined);
-          else this.finish(index, 'ok', value);
-          this.afterWait();
-        },
-        (error) => {
-          this.fail(index, error, first);
-          this.afterWait();
-        },
-      );
+      if (result instanceof Promise) this.follow(index, result, first);
+      else this.finish(index, 'ok', result);
     } catch (error) {
       this.fail(index, error, first);
     }
+  }
+
+  private follow(index: number, result: Promise<Value>, firstInput: Value | undefined): void {
+    this.inFlight++;
+    result.then(
+      (value) => {
+        // A classifier that was cut short has only its fallback to give, and nobody is left to read it.
+        if (this.fault && this.nodes[index]?.failure) this.finish(index, 'cancelled', undefined);
+        else this.finish(index, 'ok', value);
+        this.afterWait();
+      },
+      (error) => {
+        this.fail(index, error, firstInput);
+        this.afterWait();
+      },
+    );
   }
 
   private finish(index: number, status: NodeStatus, value: Value | undefined): void {

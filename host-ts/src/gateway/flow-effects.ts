@@ -1,4 +1,4 @@
-import { messageText } from '../chat/request.ts';
+import { messageText, param } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
 import type { Effects, NodeCall, Turn } from '../flow/effects.ts';
 import type { RoutingEffects } from '../flow/routing-effects.ts';
@@ -6,10 +6,12 @@ import type { Generation } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
 import type { Policy, Predicate } from '../policy/types.ts';
 import type { DecisionRequest, Protocol } from '../providers/types.ts';
-import type { Catalog } from '../router/catalog.ts';
 import type { FlowCall } from './flow-call.ts';
 import { generationOf } from './flow-io.ts';
-import type { CallSite, ModelCalls } from './model-calls.ts';
+import type { Gateway } from './gateway.ts';
+import { GatewayRouting } from './gateway-routing.ts';
+import type { Job } from './job.ts';
+import { type CallSite, ModelCalls } from './model-calls.ts';
 import { NodeRequests } from './node-request.ts';
 import { SendWindow } from './send-window.ts';
 
@@ -20,38 +22,46 @@ const JSON_CAPABLE: Predicate = [
   },
 ];
 
+export const policyFor = (node: LlmNode, policy: Policy) =>
+  node.output_format === 'json' ? policy.within(JSON_CAPABLE) : policy;
+
+/** What `llm` and `decision` nodes share. A flow that only forwards needs none of it. */
+interface Means {
+  calls: ModelCalls;
+  requests: NodeRequests;
+  window: SendWindow;
+}
+
 /** Serves a flow's model calls from real offers. */
 export class FlowEffects implements Effects {
-  readonly requests: NodeRequests;
   readonly routing: RoutingEffects;
+  private readonly gateway: Gateway;
   private readonly flow: FlowCall;
-  private readonly calls: ModelCalls;
-  private readonly catalog: Catalog;
-  private readonly window = new SendWindow();
+  private readonly job: Job;
+  private knownMeans: Means | undefined;
 
-  constructor(flow: FlowCall, calls: ModelCalls, catalog: Catalog, routing: RoutingEffects) {
-    this.routing = routing;
+  constructor(gateway: Gateway, flow: FlowCall, job: Job) {
+    this.routing = new GatewayRouting(gateway, flow, job);
+    this.gateway = gateway;
     this.flow = flow;
-    this.calls = calls;
-    this.catalog = catalog;
-    this.requests = new NodeRequests(flow.request);
+    this.job = job;
   }
 
   async generate(call: NodeCall<LlmNode>, prompt: string, feedsOutput: boolean): Promise<Generation> {
     const { node } = call;
     const site = this.siteOf(call, 'chat');
-    if (node.output_format === 'json') site.policy = site.policy.within(JSON_CAPABLE);
+    site.policy = policyFor(node, site.policy);
     // What has been streamed can be neither checked nor taken back.
     const sink = feedsOutput && !node.output_format && !node.on_error ? this.flow.sink : undefined;
-    const { requests } = this;
-    const reply = await this.window.within(requests.weigh(node, prompt), call.cancellation, () =>
-      this.calls.chat(site, requests.build(node, prompt, feedsOutput), requests.sendsImage(node), sink),
+    const { calls, requests, window } = this.means;
+    const reply = await window.within(requests.weigh(node, prompt), call.cancellation, () =>
+      calls.chat(site, requests.build(node, prompt, feedsOutput), requests.sendsImage(node), sink),
     );
     return generationOf(reply);
   }
 
   decide(call: NodeCall, request: DecisionRequest): Promise<Json> {
-    return this.calls.decide(this.siteOf(call, 'decisions'), request);
+    return this.means.calls.decide(this.siteOf(call, 'decisions'), request);
   }
 
   recentTurns(count: number): Turn[] {
@@ -60,11 +70,21 @@ export class FlowEffects implements Effects {
       .map((message) => ({ role: message.get('role')?.string()?.slice(0, 20) ?? '', text: messageText(message) }));
   }
 
+  private get means(): Means {
+    const { gateway, flow, job } = this;
+    this.knownMeans ??= {
+      calls: new ModelCalls(gateway.router, gateway.scopeOf(job, param(flow.request, 'seed')?.number())),
+      requests: new NodeRequests(flow.request),
+      window: new SendWindow(),
+    };
+    return this.knownMeans;
+  }
+
   private siteOf({ policy, cancellation, trace }: NodeCall, protocol: Protocol): CallSite {
     const { program, trusted } = this.flow;
     return {
       policy: program.policies[policy] as Policy,
-      pool: this.catalog.all(protocol),
+      pool: this.gateway.settings.catalog.all(protocol),
       trusted,
       cancellation,
       trace,

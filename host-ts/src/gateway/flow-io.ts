@@ -1,11 +1,12 @@
 /** The two ends of a flow in a chat request: its input, and the completion that carries its result. */
 import { type ChatReply, completionHead, replyOf, textOf, toolCallsOf } from '../chat/reply.ts';
+import { type ChatRequest, lastUserText } from '../chat/request.ts';
 import { readUsage, type Usage, writeUsage } from '../chat/usage.ts';
 import type { FlowPlan } from '../core/types.ts';
 import { Failure } from '../errors.ts';
 import { billOf } from '../flow/node-run.ts';
 import type { FlowRun } from '../flow/scheduler.ts';
-import { asContent, type Generation, type Value } from '../flow/values.ts';
+import { asContent, type Generation, type Text, type Value } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
 import { typedMember } from './typed-member.ts';
 
@@ -23,11 +24,32 @@ export function readFlowInput(value: Json): Json {
   throw new Failure('invalid_flow', 'flow_input must be an object, array or string', { param: 'flow_input' });
 }
 
+/** The input of a flow that was given none. It is decoded only if a node reads it, and most routes have none that does. */
+export class LastUserText implements Text {
+  readonly #messages: readonly Json[];
+  #text: string | undefined;
+
+  constructor({ messages }: ChatRequest) {
+    this.#messages = messages;
+  }
+
+  get text(): string {
+    this.#text ??= lastUserText(this.#messages) ?? '';
+    return this.#text;
+  }
+}
+
 /** There is no reply when the answer was streamed. */
-export function generationOf(reply: ChatReply | undefined): Generation {
+export function generationOf(reply: ChatReply | undefined, forwarded = false): Generation {
   const choice = reply?.completion.choices?.[0];
   const message = choice?.message;
-  return { text: textOf(message), toolCalls: toolCallsOf(message), finishReason: choice?.finish_reason ?? null, reply };
+  return {
+    text: textOf(message),
+    toolCalls: toolCallsOf(message),
+    finishReason: choice?.finish_reason ?? null,
+    reply,
+    forwarded,
+  };
 }
 
 /** A forwarded reply counts only its own call, and leaves out classifiers and failed attempts. */

@@ -80,12 +80,12 @@ export class GatewayRouting implements RoutingEffects {
       // After a fallback, what was asked for is no longer what answers.
       if (node === this.passedOnBy) this.job.wrapped = undefined;
       const input = { model, request, refusesRoutes: node.allow_routes === false };
-      return { ...generationOf(await serveChat(this.gateway, input, job, sink)), forwarded: true };
+      return generationOf(await serveChat(this.gateway, input, job, sink), true);
     }
     if (!passthrough) throw nodeFailed('the caller named no model to pass the request to');
     if (requestedModel !== undefined) this.job.wrapped = job;
     this.passedOnBy = node;
-    return { ...generationOf(await passthrough(request, job, sink)), forwarded: true };
+    return generationOf(await passthrough(request, job, sink), true);
   }
 
   /** A name that no decision offer has is asked of its chat offers. */

@@ -1,5 +1,4 @@
 import type { ChatReply, ChunkSink } from '../chat/reply.ts';
-import { param } from '../chat/request.ts';
 import type { Core } from '../core/core.ts';
 import { Failure } from '../errors.ts';
 import type { EventRecord } from '../events/types.ts';
@@ -15,8 +14,7 @@ import type { Clock } from '../time/clock.ts';
 import { admitChat, type ChatInput, serveChat } from './chat.ts';
 import type { FlowCall } from './flow-call.ts';
 import { FlowEffects } from './flow-effects.ts';
-import { withUsage } from './flow-io.ts';
-import { GatewayRouting } from './gateway-routing.ts';
+import { LastUserText, withUsage } from './flow-io.ts';
 import type { Job } from './job.ts';
 import { Middlewares } from './middlewares.ts';
 import { type CallSite, ModelCalls } from './model-calls.ts';
@@ -67,11 +65,9 @@ export class Gateway {
   }
 
   /** Without a typed input, the flow gets the text of the last user message. */
-  async runFlow(flow: FlowCall, input: Json | undefined, job: Job): Promise<FlowRun> {
-    const calls = new ModelCalls(this.router, this.scopeOf(job, param(flow.request, 'seed')?.number()));
-    const effects = new FlowEffects(flow, calls, this.settings.catalog, new GatewayRouting(this, flow, job));
-    const run = new FlowRun(flow.program.plan, input ?? { text: effects.requests.lastUserText ?? '' }, {
-      effects,
+  runFlow(flow: FlowCall, input: Json | undefined, job: Job): Promise<FlowRun> {
+    const run = new FlowRun(flow.program.plan, input ?? new LastUserText(flow.request), {
+      effects: new FlowEffects(this, flow, job),
       clock: this.runtime.clock,
       cancellation: job.cancellation,
       deadlineMs: this.settings.deadlineMs,
@@ -79,8 +75,7 @@ export class Gateway {
       onProgress: job.onProgress,
     });
     job.flow = { program: flow.program, run, name: flow.name, isMiddleware: flow.requestedModel !== undefined };
-    await run.run();
-    return run;
+    return run.run().then(() => run);
   }
 
   /** Makes the one model call of a request that is not a flow. */

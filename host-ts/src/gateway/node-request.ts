@@ -13,7 +13,7 @@ const JSON_WORD = /json/i;
 
 /** Builds what the llm nodes of one run send. Facts about the caller's conversation are found once. */
 export class NodeRequests {
-  readonly lastUserText: string | undefined;
+  private readonly lastUserText: string | undefined;
   private readonly request: ChatRequest;
   private readonly leadingInstructions: number;
   private readonly messageBytes: number;

@@ -21,6 +21,27 @@ describe('the scanner', () => {
     expect(() => Json.parse(text)).toThrow(message);
   });
 
+  test('measures a string without decoding it', () => {
+    const escapes = [
+      'a',
+      'é',
+      '😀',
+      '\\\\',
+      '\\n',
+      'u',
+      '\\u007F',
+      '\\u0080',
+      '\\u07ff',
+      '\\u0800',
+      '\\uD83D',
+      '\\ude00',
+    ];
+    const literals = escapes.flatMap((a) => escapes.flatMap((b) => escapes.map((c) => `"${a}${b}${c}"`)));
+    expect(literals.map((text) => Json.parse(text).stringBytes())).toEqual(
+      literals.map((text) => Buffer.byteLength(JSON.parse(text))),
+    );
+  });
+
   test('finds members past long strings that end in escapes', () => {
     for (let length = 40; length < 110; length++) {
       for (const ending of ['\\', '"', '\\"', '"}\\\\']) {

@@ -1,7 +1,7 @@
 import { BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError } from './error.ts';
 import { scan } from './scan.ts';
-import { readAscii, readString, skipString, skipValue } from './skip.ts';
+import { readAscii, readString, skipString, skipValue, stringBytes } from './skip.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
@@ -66,6 +66,11 @@ export class Json {
 
   string(): string | undefined {
     return this.type === 'string' ? readString(this.bytes, this.start, this.end) : undefined;
+  }
+
+  /** How many bytes a string has in UTF-8, found without decoding it; 0 for any other type. */
+  stringBytes(): number {
+    return this.type === 'string' ? stringBytes(this.bytes, this.start, this.end) : 0;
   }
 
   number(): number | undefined {

@@ -1,6 +1,7 @@
 /** Steps over values in text that the scanner has passed, so nothing is checked again. */
 import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from './bytes.ts';
 
+const LETTER_U = 0x75;
 // Past this many bytes a native search repays the cost of calling it.
 const SHORT_RUN = 48;
 // Up to here, a key is put together faster than a native call returns, and V8 keeps the result flat.
@@ -85,4 +86,32 @@ export function readString(bytes: Buffer, start: number, end: number): string {
   if (short !== undefined) return short;
   const inner = bytes.toString('utf8', start + 1, end - 1);
   return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;
+}
+
+/** The length in UTF-8 of what the string literal in `bytes[start, end)` decodes to. */
+export function stringBytes(bytes: Buffer, start: number, end: number): number {
+  let size = end - start - 2;
+  for (let at = start + 1; at < end - 1; at++) {
+    if (bytes[at] !== BACKSLASH) continue;
+    size--;
+    if (bytes[++at] !== LETTER_U) continue;
+    const unit = hexUnit(bytes, at + 1);
+    const isPair =
+      unit >> 10 === 0x36 &&
+      bytes[at + 5] === BACKSLASH &&
+      bytes[at + 6] === LETTER_U &&
+      hexUnit(bytes, at + 7) >> 10 === 0x37;
+    // The second half of a pair counts as three bytes, as a lone surrogate does, so the first counts as one.
+    size += (unit < 0x80 || isPair ? 1 : unit < 0x800 ? 2 : 3) - 5;
+  }
+  return size;
+}
+
+function hexUnit(bytes: Buffer, start: number): number {
+  let unit = 0;
+  for (let at = start; at < start + 4; at++) {
+    const byte = bytes[at] as number;
+    unit = unit * 16 + (byte & 0xf) + (byte > 0x39 ? 9 : 0);
+  }
+  return unit;
 }

@@ -6,12 +6,21 @@ const SHARED_SPAN_BYTES = 128 * 1024;
 // Copying by hand beats a native call up to about here.
 const SHORT_COPY_BYTES = 96;
 
-const PLAIN_KEY = /^[\w.-]*$/;
+const PLAIN_NAME = /^[\w./-]{0,64}$/;
 const TRUE = new Json(Buffer.from('true'));
 const FALSE = new Json(Buffer.from('false'));
 
 /** Text still to be encoded, or bytes to copy: a value, or a run of neighbouring items. */
 type Piece = string | { bytes: Buffer; start: number; end: number };
+
+/** A value that is already JSON text, which `write` takes as it is. */
+export class Written {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+}
 
 /** Writes compact JSON as `JSON.stringify` would, but copies each `Json` as it is and writes a Map as an object. */
 export function write(value: unknown): Buffer {
@@ -20,12 +29,14 @@ export function write(value: unknown): Buffer {
 
 export function toJson(value: unknown): Json {
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
-  if (typeof value === 'string' || typeof value === 'number') return new Json(join([JSON.stringify(value)]));
+  if (typeof value === 'string') return new Json(join([stringText(value)]));
+  if (Number.isFinite(value)) return new Json(join([String(value)]));
   return value instanceof Json ? value : new Json(write(value));
 }
 
-export function keyText(key: string): string {
-  return PLAIN_KEY.test(key) ? `"${key}"` : JSON.stringify(key);
+/** Quicker than `JSON.stringify` for keys and names. */
+export function stringText(text: string): string {
+  return PLAIN_NAME.test(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 /** Like `write`, in parts that leave large spans uncopied. */
@@ -45,8 +56,8 @@ export function writeParts(value: unknown): Buffer[] {
 }
 
 /** A non-empty object that lacks `key`, with that member added and no other byte touched. */
-export function appendMember(object: Json, key: string, valueText: string): Buffer {
-  return join([{ bytes: object.bytes, start: object.start, end: object.end - 1 }, `,"${key}":${valueText}}`]);
+export function appendMember(object: Json, key: string, value: Written): Buffer {
+  return join([{ bytes: object.bytes, start: object.start, end: object.end - 1 }, `,"${key}":${value.text}}`]);
 }
 
 function piecesOf(value: unknown): Piece[] {
@@ -63,6 +74,7 @@ class PieceWriter {
   value(value: unknown): void {
     if (typeof value !== 'object' || value === null) this.text += JSON.stringify(value) ?? 'null';
     else if (value instanceof Json) this.copy(value.bytes, value.start, value.end);
+    else if (value instanceof Written) this.text += value.text;
     else if (Array.isArray(value)) this.array(value);
     else this.object(value instanceof Map ? value : Object.entries(value));
   }
@@ -91,7 +103,7 @@ class PieceWriter {
     this.text += '{';
     for (const [key, value] of members) {
       if (value === undefined) continue;
-      this.text += `${separator}${keyText(key)}:`;
+      this.text += `${separator}${stringText(key)}:`;
       this.value(value);
       separator = ',';
     }

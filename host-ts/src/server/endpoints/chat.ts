@@ -1,5 +1,5 @@
 import { chunksOfReply } from '../../chat/reply.ts';
-import { xRouter } from '../../gateway/x-router.ts';
+import { writtenXRouter } from '../../gateway/x-router.ts';
 import type { Endpoint } from '../endpoint.ts';
 import { EventStream } from '../event-stream.ts';
 import type { ClientProtocol } from '../protocols/types.ts';
@@ -18,9 +18,9 @@ export function chatEndpoint(path: Endpoint['path'], protocol: ClientProtocol): 
       job.client.protocol = protocol.id;
       job.client.stream = stream !== undefined;
       const reply = await gateway.chat(client.input, job, stream);
-      if (!stream) return reply && client.reply(reply, xRouter(job));
+      if (!stream) return reply && client.reply(reply, writtenXRouter(job));
       if (reply) stream.write(chunksOfReply(reply));
-      stream.end(stream.encoder.end(job.bill.usage, xRouter(job)));
+      stream.end(stream.encoder.end(job.bill.usage, writtenXRouter(job)));
       return undefined;
     },
   };

@@ -2,9 +2,9 @@
 import * as z from 'zod';
 import { faultsOfIssues, section } from '../../config/section.ts';
 import { invalidRequest } from '../../errors.ts';
+import { rankingTrace } from '../../gateway/call-trace.ts';
 import { mayUse, permitInline } from '../../gateway/permissions.ts';
 import { admitted } from '../../gateway/programs.ts';
-import { rankingTrace } from '../../gateway/x-router.ts';
 import { Json } from '../../json/json.ts';
 import { write } from '../../json/write.ts';
 import { OfferPool } from '../../router/offer.ts';

@@ -1,7 +1,6 @@
 /** The request members that are ours, in every client protocol. */
-import { type XRouter, xRouterText } from '../../gateway/x-router.ts';
 import type { Json } from '../../json/json.ts';
-import { appendMember, write } from '../../json/write.ts';
+import { appendMember, type Written, write } from '../../json/write.ts';
 import type { Body } from '../body.ts';
 
 export function takeOurMembers(body: Body): { flowIr?: Json; flowInput?: Json; policyIr?: Json } {
@@ -10,7 +9,7 @@ export function takeOurMembers(body: Body): { flowIr?: Json; flowInput?: Json; p
 }
 
 /** A provider's reply with our `x_router`, in place of any that a gateway further on added. */
-export function withXRouter(reply: Json, hasOne: boolean, xRouter: XRouter): Buffer {
-  if (!hasOne) return appendMember(reply, 'x_router', xRouterText(xRouter));
+export function withXRouter(reply: Json, hasOne: boolean, xRouter: Written): Buffer {
+  if (!hasOne) return appendMember(reply, 'x_router', xRouter);
   return write(new Map<string, unknown>(reply.members()).set('x_router', xRouter));
 }

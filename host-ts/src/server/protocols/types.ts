@@ -3,6 +3,7 @@ import type { Usage } from '../../chat/usage.ts';
 import type { Failure } from '../../errors.ts';
 import type { ChatInput } from '../../gateway/chat.ts';
 import type { XRouter } from '../../gateway/x-router.ts';
+import type { Written } from '../../json/write.ts';
 import type { HttpCall } from '../endpoint.ts';
 
 /** Turns our chunks into the event stream of one client protocol. Each method returns the text to send. */
@@ -10,7 +11,7 @@ export interface StreamEncoder {
   /** What keeps a quiet stream open; a comment by default. */
   readonly heartbeat?: string;
   chunks(chunks: readonly Chunk[]): string;
-  end(usage: Usage | undefined, xRouter: XRouter): string;
+  end(usage: Usage | undefined, xRouter: Written): string;
   error(failure: Failure, xRouter: XRouter): string;
 }
 
@@ -19,7 +20,7 @@ export interface ClientChat {
   input: ChatInput;
   /** Present when the client asked for a stream. */
   encoder: StreamEncoder | undefined;
-  reply(reply: ChatReply, xRouter: XRouter): Buffer;
+  reply(reply: ChatReply, xRouter: Written): Buffer;
 }
 
 export type ErrorWriter = (failure: Failure, xRouter: XRouter) => unknown;

@@ -2,10 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { Usage as OwnUsage, StopReason } from '@anthropic-ai/sdk/resources/messages';
 import { type ChatReply, type Completion, chunksOfReply } from '../../../chat/reply.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
-import type { XRouter } from '../../../gateway/x-router.ts';
 import { JsonError } from '../../../json/error.ts';
 import { Json } from '../../../json/json.ts';
-import { write } from '../../../json/write.ts';
+import { type Written, write } from '../../../json/write.ts';
 import { convertUsage } from '../../../providers/anthropic/outcome.ts';
 import { UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
 import { badResponse } from '../../../providers/failures.ts';
@@ -65,7 +64,7 @@ export function stopReasonOf({ finishReason, blocks }: BlockStream): StopReason 
 }
 
 /** Anthropic's own message or `message_delta`, with `x_router` and, after a flow of several calls, their total usage. */
-export function relayed(own: Json, counted: Partial<OwnUsage>, total: Usage | undefined, xRouter: XRouter): Buffer {
+export function relayed(own: Json, counted: Partial<OwnUsage>, total: Usage | undefined, xRouter: Written): Buffer {
   const members = own.members();
   const tokens = (total?.input ?? 0) + (total?.output ?? 0);
   if (tokens <= (convertUsage(counted)?.total_tokens ?? 0)) return withXRouter(own, members.has('x_router'), xRouter);
@@ -73,7 +72,7 @@ export function relayed(own: Json, counted: Partial<OwnUsage>, total: Usage | un
   return write(new Map<string, unknown>(members).set('usage', usage).set('x_router', xRouter));
 }
 
-export function writeReply(reply: ChatReply, x_router: XRouter, showsThinking: boolean): Buffer {
+export function writeReply(reply: ChatReply, x_router: Written, showsThinking: boolean): Buffer {
   const { completion, native } = reply;
   const usage = readUsage(completion.usage);
   if (native) return relayed(native, (native.get('usage')?.decode() ?? {}) as Partial<OwnUsage>, usage, x_router);

@@ -5,6 +5,7 @@ import type { Usage } from '../../../chat/usage.ts';
 import type { Failure } from '../../../errors.ts';
 import type { XRouter } from '../../../gateway/x-router.ts';
 import { Json } from '../../../json/json.ts';
+import { type Written, write } from '../../../json/write.ts';
 import { withTotals } from '../../../providers/anthropic/outcome.ts';
 import { UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
 import { type BlockEvent, BlockStream } from '../blocks.ts';
@@ -35,16 +36,15 @@ export class AnthropicEncoder implements StreamEncoder {
     return chunks.map(({ native }) => (native ? this.relay(native) : '')).join('');
   }
 
-  end(usage: Usage | undefined, x_router: XRouter): string {
+  end(usage: Usage | undefined, x_router: Written): string {
     if (this.closing) {
       return (
         frame('message_delta', relayed(Json.parse(this.closing), this.counted, usage, x_router).toString()) + this.stop
       );
     }
     const delta = { stop_reason: stopReasonOf(this.answer), stop_sequence: null, stop_details: null };
-    return (
-      this.convert(this.answer.end()) + event('message_delta', { delta, usage: usageOf(usage), x_router }) + this.stop
-    );
+    const last = write({ type: 'message_delta', delta, usage: usageOf(usage), x_router });
+    return this.convert(this.answer.end()) + frame('message_delta', last.toString()) + this.stop;
   }
 
   error(failure: Failure, xRouter: XRouter): string {

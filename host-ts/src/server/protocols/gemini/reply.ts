@@ -1,10 +1,9 @@
 import type { GenerateContentResponseUsageMetadata } from '@google/genai';
 import { type ChatReply, type Message, type ToolCall, textOf, toolCallsOf } from '../../../chat/reply.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
-import type { XRouter } from '../../../gateway/x-router.ts';
 import { JsonError } from '../../../json/error.ts';
 import { Json } from '../../../json/json.ts';
-import { write } from '../../../json/write.ts';
+import { type Written, write } from '../../../json/write.ts';
 import { convertUsage } from '../../../providers/gemini/usage.ts';
 import { withXRouter } from '../members.ts';
 
@@ -76,7 +75,7 @@ export function finishedCandidate(index: number, spoken: object[], calls: ToolCa
 }
 
 /** Gemini's own reply or last event, with `x_router` and, after a flow of several calls, their total usage. */
-export function relayed(own: Json, usage: Usage | undefined, xRouter: XRouter): Buffer {
+export function relayed(own: Json, usage: Usage | undefined, xRouter: Written): Buffer {
   const members = own.members();
   const counted = convertUsage(members.get('usageMetadata')?.decode() as GenerateContentResponseUsageMetadata);
   const total = usageMetadata(usage);
@@ -85,7 +84,7 @@ export function relayed(own: Json, usage: Usage | undefined, xRouter: XRouter): 
   return write(new Map<string, unknown>(members).set('usageMetadata', total).set('x_router', xRouter));
 }
 
-export function writeReply({ completion, native }: ChatReply, x_router: XRouter, includeThoughts: boolean): Buffer {
+export function writeReply({ completion, native }: ChatReply, x_router: Written, includeThoughts: boolean): Buffer {
   const usage = readUsage(completion.usage);
   if (native) return relayed(native, usage, x_router);
   const candidates = completion.choices?.map(({ message = {}, finish_reason }, index) =>

@@ -3,7 +3,7 @@ import type { Usage } from '../../../chat/usage.ts';
 import type { Failure } from '../../../errors.ts';
 import type { XRouter } from '../../../gateway/x-router.ts';
 import { Json } from '../../../json/json.ts';
-import { write } from '../../../json/write.ts';
+import { type Written, write } from '../../../json/write.ts';
 import type { StreamEncoder } from '../types.ts';
 import { geminiError } from './error.ts';
 import { finishedCandidate, relayed, spokenParts, usageMetadata } from './reply.ts';
@@ -40,7 +40,7 @@ export class GeminiEncoder implements StreamEncoder {
     return text;
   }
 
-  end(usage: Usage | undefined, x_router: XRouter): string {
+  end(usage: Usage | undefined, x_router: Written): string {
     if (this.closing) return event(relayed(Json.parse(this.closing), usage, x_router));
     const candidates = [...this.candidates].map(([index, { calls, reason }]) =>
       finishedCandidate(index, [], [...calls.values()], reason),

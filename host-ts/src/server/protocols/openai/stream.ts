@@ -2,6 +2,7 @@ import { type Chunk, type Completion, chunkLike } from '../../../chat/reply.ts';
 import { type Usage, writeUsage } from '../../../chat/usage.ts';
 import type { Failure } from '../../../errors.ts';
 import type { XRouter } from '../../../gateway/x-router.ts';
+import { type Written, write } from '../../../json/write.ts';
 import type { StreamEncoder } from '../types.ts';
 import { openAiError } from './error.ts';
 
@@ -31,11 +32,11 @@ export class OpenAiEncoder implements StreamEncoder {
     return text;
   }
 
-  end(usage: Usage | undefined, x_router: XRouter): string {
+  end(usage: Usage | undefined, x_router: Written): string {
     const { completion } =
       this.finishing ?? chunkLike(this.last, this.withUsage ? [] : [{ index: 0, delta: {}, finish_reason: null }]);
     const last = { ...completion, usage: this.withUsage && usage ? writeUsage(usage) : undefined, x_router };
-    return event(JSON.stringify(last)) + event('[DONE]');
+    return event(write(last).toString()) + event('[DONE]');
   }
 
   error(failure: Failure, xRouter: XRouter): string {

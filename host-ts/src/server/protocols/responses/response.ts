@@ -1,7 +1,6 @@
 import { type ChatReply, type Chunk, chunksOfReply } from '../../../chat/reply.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
-import type { XRouter } from '../../../gateway/x-router.ts';
-import { write } from '../../../json/write.ts';
+import { type Written, write } from '../../../json/write.ts';
 import { type Block, type BlockEvent, BlockStream } from '../blocks.ts';
 import { formOf, type Item, type ItemForm, newId, reasoningForm } from './items.ts';
 import { rememberItem } from './recent-items.ts';
@@ -66,7 +65,7 @@ export class ResponseWriter {
     };
   }
 
-  finish(usage: Usage | undefined, x_router: XRouter) {
+  finish(usage: Usage | undefined, x_router: Written) {
     if (this.asked.mayKeep) for (const item of this.output) rememberItem(item);
     const reason = this.incompleteReason;
     return this.snapshot(reason ? 'incomplete' : 'completed', {
@@ -91,7 +90,7 @@ function responseUsage({ input = 0, output = 0, cacheRead, cacheWrite, reasoning
   };
 }
 
-export function wholeResponse(writer: ResponseWriter, reply: ChatReply, xRouter: XRouter): Buffer {
+export function wholeResponse(writer: ResponseWriter, reply: ChatReply, xRouter: Written): Buffer {
   const { output, stream, signatures } = writer;
   writer.push(chunksOfReply(reply));
   for (const block of stream.blocks) output.push(writer.finishedItem(writer.formOf(block), block));

@@ -2,7 +2,7 @@ import type { Chunk } from '../../../chat/reply.ts';
 import type { Usage } from '../../../chat/usage.ts';
 import type { Failure } from '../../../errors.ts';
 import type { XRouter } from '../../../gateway/x-router.ts';
-import { write } from '../../../json/write.ts';
+import { type Written, write } from '../../../json/write.ts';
 import type { BlockEvent } from '../blocks.ts';
 import { openAiError } from '../openai/error.ts';
 import type { StreamEncoder } from '../types.ts';
@@ -23,7 +23,7 @@ export class ResponsesEncoder implements StreamEncoder {
     return this.begin() + this.blockEvents(events);
   }
 
-  end(usage: Usage | undefined, xRouter: XRouter): string {
+  end(usage: Usage | undefined, xRouter: Written): string {
     const text = this.begin() + this.blockEvents(this.writer.stream.end()) + this.signatureItem();
     const response = this.writer.finish(usage, xRouter);
     return text + this.responseEvent(response.status, response);
