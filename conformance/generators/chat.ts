@@ -41,12 +41,14 @@ const part = fc.oneof(
 const content = orRubbish(fc.oneof(word, fc.array(part, { maxLength: 4 })));
 const message = object(
   { role: fc.oneof(is('user'), among(...ROLES)), content: mostly(content, is(undefined), 15) },
-  { name: word },
+  { name: word, tool_calls: rubbish },
 );
 
 const field = fc.oneof(word, rubbish);
 const tokenLimit = among(0, 3, 1e21, 2.5, null, null, '3');
-const setting = orRubbish(object({}, { type: among('enabled', 'disabled', null) }));
+const setting = orRubbish(
+  object({}, { type: among('enabled', 'disabled', null), effort: among('none', 'low'), enabled: among(true, false) }),
+);
 export const parameters = object(
   {},
   {

@@ -48,6 +48,8 @@ export interface FailureDetails {
   providerStatus?: number;
   /** Set on a timeout that no caller chose, which may therefore count against the provider. */
   operatorTimeout?: boolean;
+  /** Set on a failure that a classifier may not answer with its fallback category. */
+  isFinal?: boolean;
 }
 
 /** An expected failure, told apart by its code. Anything else that is thrown is a bug. */

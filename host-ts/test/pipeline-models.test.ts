@@ -127,7 +127,7 @@ test('request-inspector reads the request', async () => {
     true,
     true,
     2,
-    10,
+    22,
     9,
   ]);
 });

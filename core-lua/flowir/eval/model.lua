@@ -50,7 +50,7 @@ end
 local function with_defaults(request, params)
   local merged = json.copy(request)
   for key, value in json.members(params or json.object()) do
-    local is_set = json.get(request, key) ~= nil or json.given(request, SYNONYMS[key] or key) ~= nil
+    local is_set = json.given(request, key) ~= nil or json.given(request, SYNONYMS[key] or key) ~= nil
     if not is_set then json.set(merged, key, value) end
   end
   return merged

@@ -43,7 +43,23 @@ function sources.sample(node, _, run)
 end
 
 local function is_filled(list) return json.kind(list) == "array" and #list > 0 end
-local function is_enabled(setting) return json.kind(setting) == "object" and get(setting, "type") ~= "disabled" end
+
+local function is_enabled(setting)
+  if json.kind(setting) ~= "object" then return false end
+  return get(setting, "type") ~= "disabled" and get(setting, "effort") ~= "none" and get(setting, "enabled") ~= false
+end
+
+---@param value Json?
+---@return number # the bytes of all its strings and keys
+local function string_bytes(value)
+  local kind, size = json.kind(value), 0.0
+  if kind == "string" then return #value end
+  for _, item in ipairs(kind == "array" and value or {}) do size = size + string_bytes(item) end
+  for key, member in json.members(kind == "object" and value or json.object()) do
+    size = size + #key + string_bytes(member)
+  end
+  return size
+end
 
 ---@type table<string, fun(request: ChatRequest, facts: Json?): boolean|number>
 local REQUEST_FACTS = {
@@ -60,9 +76,11 @@ function REQUEST_FACTS.has_reasoning(request)
 end
 
 function REQUEST_FACTS.input_tokens(request)
-  local messages, size = chat.messages(request), 0.0
+  local messages = chat.messages(request)
+  local size = string_bytes(get(request, "tools")) + string_bytes(get(request, "functions"))
   for _, message in ipairs(messages) do
-    for _, text in ipairs(chat.texts(message)) do size = size + #text end
+    size = size + #chat.text(message)
+    size = size + string_bytes(get(message, "tool_calls")) + string_bytes(get(message, "function_call"))
   end
   return math.ceil(size / 4) + 4 * #messages
 end

@@ -7,7 +7,7 @@ import { rankingTrace } from '../gateway/call-trace.ts';
 import { policyFor } from '../gateway/flow-effects.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { Job } from '../gateway/job.ts';
-import { findOffers } from '../gateway/models.ts';
+import { classifierProtocol, findOffers } from '../gateway/models.ts';
 import { NodeRequests } from '../gateway/node-request.ts';
 import type { Policy } from '../policy/types.ts';
 import type { Protocol } from '../providers/types.ts';
@@ -92,10 +92,9 @@ export function explainCalls(gateway: Gateway, document: CheckedDocument, seed: 
     if (node.kind !== 'model' && node.kind !== 'classify') return [];
     const wired = node.inputs[1] === undefined ? [] : namesFrom(node.inputs[1]);
     if (node.kind === 'classify') {
-      return [...new Set(wired.length > 0 ? wired : [node.target])].map((name) => {
-        const offers = name === undefined ? [] : findOffers(settings, 'decisions', name)?.pool.offers;
-        return target(name, offers?.some((offer) => !offer.target.emulated) ? 'decisions' : 'chat');
-      });
+      return [...new Set(wired.length > 0 ? wired : [node.target])].map((name) =>
+        target(name, classifierProtocol(settings, name ?? '')),
+      );
     }
     if (node.passthrough && node.inputs.length === 1) return [{ note: 'it calls the model that the caller asked for' }];
     const names = [...wired, ...(node.targets ?? []).map(({ model }) => model)];

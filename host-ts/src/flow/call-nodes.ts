@@ -62,12 +62,12 @@ function targetsIn(value: Value): Target[] {
   return targets;
 }
 
-/** The caller's own parameters win, and the two names of the token limit are one. */
+/** The caller's own parameters win unless they are null, and the two names of the token limit are one. */
 function withDefaults(request: ChatRequest, defaults: Json | undefined): ChatRequest {
   if (!defaults) return request;
   const params = new Map(request.params);
   for (const [name, value] of defaults.members()) {
-    if (name === 'messages' || request.params.has(name)) continue;
+    if (name === 'messages' || param(request, name)) continue;
     if (!(TOKEN_LIMITS.includes(name) && TOKEN_LIMITS.some((each) => param(request, each)))) params.set(name, value);
   }
   return { ...request, params };
@@ -123,7 +123,7 @@ function questionsOf(node: ClassifyNode): Questions {
   return questions;
 }
 
-/** Unless the flow is over or the key's budget spent, whatever goes wrong gives the fallback category, and says why. */
+/** Unless the flow is over, the key's budget spent or the failure final, what goes wrong gives the fallback category. */
 export function runClassify(
   node: ClassifyNode,
   inputs: readonly Value[],
@@ -131,8 +131,8 @@ export function runClassify(
   context: ModelContext,
 ): Value | Promise<Value> {
   const fallBack = (failure: unknown) => {
-    if (!(failure instanceof Failure) || isSpendRefusal(failure) || context.cancellation.reason?.code === 'cancelled')
-      throw failure;
+    if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
+    if (failure.details.isFinal || isSpendRefusal(failure)) throw failure;
     run.failure = failure;
     return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
   };

@@ -74,7 +74,7 @@ function accepts(options: Operation<'overlay'>, original: Json, replacement: Jso
   if (min === undefined && max === undefined && !onlyShrink) return true;
   const length = replacement.stringBytes();
   if (replacement.type !== 'string' || length < (min ?? 0) || length > (max ?? Infinity)) return false;
-  return !onlyShrink || length < original.stringBytes();
+  return !onlyShrink || (original.type === 'string' && length < original.stringBytes());
 }
 
 function union(inputs: readonly Records[]): Records {

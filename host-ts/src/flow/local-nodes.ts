@@ -48,10 +48,17 @@ export function localEvaluator(node: LocalNode): Evaluator {
     }
     case 'condition': {
       const { when } = node;
-      return ofRequest((request, { facts }) => typed(holds(when, request, facts)));
+      const readsAllText = when.type === 'messageContent' && when.scope === 'any';
+      return ofRequest((request, effects) =>
+        typed(holds(when, readsAllText ? withOwnTexts(request, effects) : request, effects.facts)),
+      );
     }
-    case 'excerpt':
-      return ofRequest((request) => ({ text: excerpt(request, node.max_chars, node.include_history) }));
+    case 'excerpt': {
+      const { max_chars: maxChars, include_history: withHistory } = node;
+      return ofRequest((request, effects) => ({
+        text: excerpt(withHistory ? withOwnTexts(request, effects) : request, maxChars, withHistory),
+      }));
+    }
     case 'rewrite':
       return rewriter(node);
     case 'respond':
@@ -82,6 +89,16 @@ export function localEvaluator(node: LocalNode): Evaluator {
 
 function ofRequest(read: (request: ChatRequest, effects: RoutingEffects) => Value): Evaluator {
   return (inputs, { effects: { routing } }) => read(requestOf(inputs[0], routing), routing);
+}
+
+/** A guard that reads system messages also reads what a caller can put in their place. */
+function withOwnTexts(request: ChatRequest, effects: RoutingEffects): ChatRequest {
+  const texts = [...new Set(effects.ownTexts?.())].filter(Boolean);
+  if (texts.length === 0) return request;
+  return {
+    ...request,
+    messages: [...texts.map((content) => toJson({ role: 'system', content })), ...request.messages],
+  };
 }
 
 function rewriter({ system_prompt: content, prompt_template: template, append }: NodeOf<'rewrite'>): Evaluator {

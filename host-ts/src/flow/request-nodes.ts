@@ -19,9 +19,8 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
       return messages.some((message) => partTypes(message).includes('image'));
     case 'has_reasoning': {
       const effort = param(request, 'reasoning_effort')?.string() ?? 'none';
-      const isOn = (name: string) =>
-        param(request, name)?.type === 'object' && !param(request, name)?.get('type')?.is('disabled');
-      return effort !== 'none' || isOn('reasoning') || isOn('thinking') || (request.native?.thinks ?? false);
+      const { params, native } = request;
+      return effort !== 'none' || isOn(params.get('reasoning')) || isOn(params.get('thinking')) || !!native?.thinks;
     }
     case 'has_tools':
       return isFilled(request.params.get('tools')) || isFilled(request.params.get('functions'));
@@ -29,11 +28,11 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
       return facts.stream ?? false;
     case 'message_count':
       return messages.length;
-    case 'input_tokens':
-      return (
-        Math.ceil(messages.reduce((sum, message) => sum + textBytes(message), 0) / BYTES_PER_TOKEN) +
-        TOKENS_PER_MESSAGE * messages.length
-      );
+    case 'input_tokens': {
+      let bytes = bytesOf(request.params.get('tools')) + bytesOf(request.params.get('functions'));
+      for (const message of messages) bytes += messageBytes(message);
+      return Math.ceil(bytes / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE * messages.length;
+    }
     case 'max_tokens':
       return param(request, 'max_completion_tokens')?.number() ?? param(request, 'max_tokens')?.number() ?? 0;
   }
@@ -41,12 +40,21 @@ export function inspect(fact: RequestFact, request: ChatRequest, facts: Facts): 
 
 const isFilled = (list: Json | undefined) => list?.type === 'array' && !list.isEmpty;
 
-function textBytes(message: Json): number {
+function isOn(setting: Json | undefined): boolean {
+  if (setting?.type !== 'object') return false;
+  return (
+    !setting.get('type')?.is('disabled') &&
+    !setting.get('effort')?.is('none') &&
+    setting.get('enabled')?.boolean() !== false
+  );
+}
+
+const bytesOf = (value: Json | undefined) => value?.stringBytes() ?? 0;
+
+function messageBytes(message: Json): number {
   const content = message.get('content');
-  let bytes = content?.stringBytes() ?? 0;
-  for (const part of content?.items() ?? [])
-    if (part.get('type')?.is('text')) bytes += part.get('text')?.stringBytes() ?? 0;
-  return bytes;
+  const textBytes = content?.type === 'string' ? content.stringBytes() : Buffer.byteLength(messageText(message));
+  return textBytes + bytesOf(message.get('tool_calls')) + bytesOf(message.get('function_call'));
 }
 
 /** The last `maxChars` code points. */

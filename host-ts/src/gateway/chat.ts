@@ -10,6 +10,7 @@ import type { Gateway, Routed } from './gateway.ts';
 import { withInputAsText, withoutInputAsText } from './input-as-text.ts';
 import type { Job } from './job.ts';
 import { narrowsPolicy } from './models.ts';
+import { textsOfFlow } from './own-texts.ts';
 import { entrust, permitInline, permitName } from './permissions.ts';
 import { admitProgram, type Program, refuseOperatorsNodes } from './programs.ts';
 import { enterRoute, expandName } from './routes.ts';
@@ -84,7 +85,7 @@ function wrap(
   job: Job,
   sink: ChunkSink | undefined,
 ): Answer {
-  const { model, flowInput } = chat;
+  const { model, flowInput, inline } = chat;
   job.passed = [...job.passed, middleware];
   entrust(job);
   const passthrough: Serve = (request, child, childSink) =>
@@ -97,9 +98,10 @@ function wrap(
   const { program, name } = middleware;
   const requestedModel = choosesOffers(chat) ? model : '';
   const request = withInputAsText(chat.request, flowInput);
+  const ownTexts = inline && (() => textsOfFlow(inline.plan));
   return answer(
     gateway,
-    { program, name, trusted: true, request, sink, requestedModel, passthrough },
+    { program, name, trusted: true, request, sink, requestedModel, ownTexts, passthrough },
     undefined,
     job,
     model,

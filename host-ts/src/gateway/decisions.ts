@@ -12,6 +12,7 @@ import { passGuards } from './guards.ts';
 import { asUserMessage } from './input-as-text.ts';
 import type { Job } from './job.ts';
 import { narrowsPolicy } from './models.ts';
+import { stringsIn } from './own-texts.ts';
 import { typedMember } from './typed-member.ts';
 
 const ANY_POLICY = [
@@ -37,7 +38,12 @@ export async function decide(gateway: Gateway, input: DecisionInput, job: Job): 
   const messages = () => [asUserMessage(request.state)];
   // Beside a caller's policy, a guard must not take a mere label for the model that will be called.
   const named = !input.policyIr || narrowsPolicy(input.model) ? input.model : '';
-  const model = await passGuards(gateway, { protocol: 'decisions', model: named, params: new Map(), messages }, job);
+  const ownTexts = () => stringsIn(input.questions.text());
+  const model = await passGuards(
+    gateway,
+    { protocol: 'decisions', model: named, params: new Map(), messages, ownTexts },
+    job,
+  );
   return gateway.callOnce('decisions', { ...input, model }, job, undefined, async (calls, site) => {
     const operatorTimeout = ms >= DEFAULT_DECISION_TIMEOUT_MS;
     const outOfTime = () => new Failure('timeout', `no answer within ${ms} ms`, { operatorTimeout });

@@ -18,6 +18,8 @@ export interface FlowCall {
   name?: string;
   /** Set for a middleware. */
   requestedModel?: string;
+  /** For a middleware: what the caller wrote outside its messages. It is called only if a node reads text. */
+  ownTexts?: () => readonly string[];
   /** What a `passthrough` node continues to. */
   passthrough?: Serve;
   /** When given, `model` nodes call nobody and only add their first target here. */

@@ -9,18 +9,15 @@ import { type Generation, nodeFailed, type Value } from '../flow/values.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
-import { OfferPool } from '../router/offer.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import { serveChat } from './chat.ts';
+import { classify } from './classifiers.ts';
 import { factsOf } from './facts.ts';
 import type { FlowCall } from './flow-call.ts';
 import { generationOf } from './flow-io.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
-import { findOffers } from './models.ts';
-import { handDown, permitName } from './permissions.ts';
-
-const emulatedPools = new WeakMap<OfferPool, OfferPool>();
+import { handDown } from './permissions.ts';
 
 /** Serves the routing nodes of one run. */
 export class GatewayRouting implements RoutingEffects {
@@ -43,6 +40,10 @@ export class GatewayRouting implements RoutingEffects {
   get facts(): Facts {
     this.knownFacts ??= factsOf(this.gateway, this.job, this.request, this.flow.requestedModel);
     return this.knownFacts;
+  }
+
+  ownTexts(): readonly string[] {
+    return this.flow.ownTexts?.() ?? [];
   }
 
   emit(event: FlowEvent): void {
@@ -88,25 +89,12 @@ export class GatewayRouting implements RoutingEffects {
     return generationOf(await passthrough(request, job, sink), true);
   }
 
-  /** A name that no decision offer has is asked of its chat offers. */
   classify(node: ClassifyNode, to: Forwarding, request: DecisionRequest): Promise<Json> {
-    const { gateway } = this;
+    const { flow } = this;
     const model = to.model ?? '';
-    const job = handDown(this.job, this.job.child(to.cancellation), model === this.flow.requestedModel);
+    const job = handDown(this.job, this.job.child(to.cancellation), model === flow.requestedModel);
     to.work = job;
-    const isNative = findOffers(gateway.settings, 'decisions', model)?.pool.offers.some(
-      ({ target }) => !target.emulated,
-    );
-    permitName(job.caller, gateway.settings, isNative ? 'decisions' : 'chat', model);
-    if (isNative)
-      return gateway.callOnce('decisions', { model }, job, undefined, (calls, site) => calls.decide(site, request));
-    const params = new Map([
-      ['max_tokens', toJson(node.max_tokens)],
-      ['temperature', toJson(node.temperature)],
-    ]);
-    return gateway.callOnce('chat', { model }, job, undefined, (calls, site) =>
-      calls.decide({ ...site, pool: emulating(site.pool) }, { ...request, params }),
-    );
+    return classify(this.gateway, { flow, node, model, request }, job);
   }
 
   plugin(node: PluginNode, inputs: readonly Value[], cancellation: Cancellation): Promise<ReadonlyMap<string, Value>> {
@@ -125,12 +113,4 @@ function watched(sink: ChunkSink, forwarding: Forwarding): ChunkSink {
     },
     onDrain: (resume) => sink.onDrain(resume),
   };
-}
-
-function emulating(pool: OfferPool): OfferPool {
-  const known =
-    emulatedPools.get(pool) ??
-    new OfferPool(pool.offers.map((offer) => ({ ...offer, target: { ...offer.target, emulated: true } })));
-  emulatedPools.set(pool, known);
-  return known;
 }

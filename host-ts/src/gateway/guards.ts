@@ -3,11 +3,13 @@ import type { ChatRequest } from '../chat/request.ts';
 import { Failure, quote } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import type { Protocol } from '../providers/types.ts';
+import type { FlowCall } from './flow-call.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
 import { entrust, permitName } from './permissions.ts';
 import type { Program } from './programs.ts';
 import { enterRoute, expandName } from './routes.ts';
+import type { Middleware } from './settings.ts';
 
 export interface Guarded {
   protocol: Protocol;
@@ -16,6 +18,7 @@ export interface Guarded {
   params: ReadonlyMap<string, Json>;
   /** What the caller sent, as messages; undefined when it is not text. It is called only if a guard needs it. */
   messages(): readonly Json[] | undefined;
+  ownTexts?: FlowCall['ownTexts'];
 }
 
 const READS_CONTENT = new Set(['condition', 'excerpt', 'plugin']);
@@ -26,33 +29,50 @@ const has = ({ plan }: Program, test: (kind: string) => boolean) => plan.nodes.s
 export async function passGuards(gateway: Gateway, guarded: Guarded, job: Job): Promise<string> {
   const { protocol, params } = guarded;
   job.client.model = guarded.model;
-  const probe = async (program: Program, name: string, requestedModel?: string) => {
-    const messages = guarded.messages();
-    if (!messages && has(program, (kind) => READS_CONTENT.has(kind))) {
-      throw new Failure('blocked', `${quote(name)} must read the input, so send it as text and not as tokens`);
-    }
-    const request: ChatRequest = { messages: messages ?? [], params };
-    const probedTargets: string[] = [];
-    await gateway.runFlow(
-      { program, name, trusted: true, request, requestedModel, probedTargets },
-      undefined,
-      entrust(job.addBeside()),
-    );
-    return probedTargets[0] ?? '';
-  };
-
   for (let { model } = guarded; ; ) {
     model &&= expandName(gateway, job, { messages: [], params }, model);
     if (model) permitName(job.caller, gateway.settings, protocol, model);
     const middleware = gateway.middlewares.next(job, protocol, model);
     const route = protocol === 'embeddings' ? gateway.settings.routes.get(model ?? '') : undefined;
-    if (middleware) {
-      job.passed = [...job.passed, middleware];
-      if (has(middleware.program, (kind) => kind === 'block'))
-        await probe(middleware.program, middleware.name, guarded.model ?? '');
-    } else if (model && route?.embeds) {
+    if (middleware) await pass(gateway, middleware, guarded, job);
+    else if (model && route?.embeds) {
       enterRoute(job, model);
-      model = await probe(route.program, model);
+      model = await probe(gateway, { program: route.program, name: model }, guarded, job);
     } else return model ?? '';
   }
+}
+
+/** For a call of the operator's own, which only the middlewares that list its model bind. */
+export async function passListings(gateway: Gateway, guarded: Guarded, job: Job): Promise<void> {
+  for (const middleware of gateway.settings.middlewares) {
+    if (!job.passed.includes(middleware) && gateway.middlewares.lists(middleware, guarded.protocol, guarded.model))
+      await pass(gateway, middleware, guarded, job);
+  }
+}
+
+async function pass(gateway: Gateway, middleware: Middleware, guarded: Guarded, job: Job): Promise<void> {
+  const { program, name } = middleware;
+  job.passed = [...job.passed, middleware];
+  if (has(program, (kind) => kind === 'block'))
+    await probe(gateway, { program, name, requestedModel: guarded.model ?? '' }, guarded, job);
+}
+
+/** Runs a flow without its `model` nodes, and returns the target that the first of them would have called. */
+async function probe(
+  gateway: Gateway,
+  flow: Pick<FlowCall, 'program' | 'requestedModel'> & { name: string },
+  { params, messages: readMessages, ownTexts }: Guarded,
+  job: Job,
+): Promise<string> {
+  const messages = readMessages();
+  if (!messages && has(flow.program, (kind) => READS_CONTENT.has(kind)))
+    throw new Failure('blocked', `${quote(flow.name)} must read the input, so send it as text and not as tokens`);
+  const request: ChatRequest = { messages: messages ?? [], params };
+  const probedTargets: string[] = [];
+  await gateway.runFlow(
+    { ...flow, trusted: true, request, ownTexts, probedTargets },
+    undefined,
+    entrust(job.addBeside()),
+  );
+  return probedTargets[0] ?? '';
 }

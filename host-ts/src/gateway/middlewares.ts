@@ -3,10 +3,8 @@ import type { Candidate, Predicate } from '../policy/types.ts';
 import type { Protocol } from '../providers/types.ts';
 import { OFFER_ID, type Offer, type OfferPool } from '../router/offer.ts';
 import type { Job } from './job.ts';
-import { chooseOffers } from './models.ts';
+import { chooseOffers, PROTOCOLS } from './models.ts';
 import type { Middleware, Settings } from './settings.ts';
-
-const PROTOCOLS: readonly Protocol[] = ['chat', 'decisions', 'embeddings'];
 
 interface Listing {
   middleware: Middleware;
@@ -43,13 +41,17 @@ export class Middlewares {
 
   /** The outermost one that still stands between a job and `model`, which is undefined for an inline flow. */
   next(job: Job, protocol: Protocol, model: string | undefined): Middleware | undefined {
-    return this.settings.middlewares.find((middleware) => {
-      if (job.passed.includes(middleware)) return false;
-      const listing = this.listings.get(middleware);
-      if (!listing) return true;
-      if (model === undefined) return false;
-      return middleware.models?.includes(model) || this.namedPool(protocol, model)?.candidates.some(listing.wraps);
-    });
+    return this.settings.middlewares.find(
+      (middleware) =>
+        !job.passed.includes(middleware) && (!middleware.models || this.lists(middleware, protocol, model)),
+    );
+  }
+
+  /** Whether it names this model, under any spelling. */
+  lists(middleware: Middleware, protocol: Protocol, model: string | undefined): boolean {
+    const listing = this.listings.get(middleware);
+    if (!listing || model === undefined) return false;
+    return middleware.models?.includes(model) || !!this.namedPool(protocol, model)?.candidates.some(listing.wraps);
   }
 
   /** An offer that a middleware lists is reached through it or not at all. */

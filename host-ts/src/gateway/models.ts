@@ -56,6 +56,14 @@ function pinned(
   return slash > 0 ? catalog[lookup](protocol, name.slice(slash + 1), name.slice(0, slash)) : undefined;
 }
 
+/** A classifier prefers decision offers, except those that a provider of any model makes up by emulating chat. */
+export function classifierProtocol(settings: Settings, model: string): 'chat' | 'decisions' {
+  const offers = findOffers(settings, 'decisions', model)?.pool.offers ?? [];
+  return offers.some((offer) => !offer.target.emulated || settings.catalog.offers.includes(offer))
+    ? 'decisions'
+    : 'chat';
+}
+
 /** Beside a caller's policy, any other name is only a label. */
 export const narrowsPolicy = (model: string) => /^(family|pin):/.test(model);
 

@@ -42,6 +42,14 @@ describe('the scanner', () => {
     );
   });
 
+  test('measures the keys and strings of a value, at any offset', () => {
+    for (let length = 0; length < 70; length++) {
+      const text = `${'x'.repeat(length)}"é\\`;
+      const json = Json.parse(JSON.stringify(['before', { [text]: [1, text, {}], '': null }, 'after'], null, 1));
+      expect(json.items()[1].stringBytes()).toBe(2 * Buffer.byteLength(text));
+    }
+  });
+
   test('finds members past long strings that end in escapes', () => {
     for (let length = 40; length < 110; length++) {
       for (const ending of ['\\', '"', '\\"', '"}\\\\']) {

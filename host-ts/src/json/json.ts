@@ -68,9 +68,9 @@ export class Json {
     return this.type === 'string' ? readString(this.bytes, this.start, this.end) : undefined;
   }
 
-  /** How many bytes a string has in UTF-8, found without decoding it; 0 for any other type. */
+  /** How many bytes of UTF-8 all the strings and keys in it have, found without decoding them. */
   stringBytes(): number {
-    return this.type === 'string' ? stringBytes(this.bytes, this.start, this.end) : 0;
+    return stringBytes(this.bytes, this.start, this.end);
   }
 
   number(): number | undefined {

@@ -10,6 +10,7 @@ import {
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
+  skipPlainWords,
   skipSpace,
 } from './bytes.ts';
 import { JsonError } from './error.ts';
@@ -80,21 +81,6 @@ function scanScalar(bytes: Buffer, view: DataView, start: number): number {
     if (bytes[start + i] !== word.charCodeAt(i)) throw expected(bytes, start, 'a value');
   }
   return start + word.length;
-}
-
-/** Steps four bytes at a time to the first quote, backslash or control character, or to near the end. */
-function skipPlainWords(words: DataView, from: number, length: number): number {
-  let at = from;
-  for (; at + 4 < length; at += 4) {
-    const word = words.getInt32(at, true);
-    const quotes = word ^ 0x22222222;
-    const backslashes = word ^ 0x5c5c5c5c;
-    // Subtracting sets the high bit of each byte that was smaller, and the lowest such byte is never a false alarm.
-    const found =
-      ((word - 0x20202020) | 0 | ((quotes - 0x01010101) | 0) | ((backslashes - 0x01010101) | 0)) & ~word & 0x80808080;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
-  }
-  return at;
 }
 
 function scanString(bytes: Buffer, view: DataView, start: number): number {

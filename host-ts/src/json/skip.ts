@@ -1,5 +1,14 @@
 /** Steps over values in text that the scanner has passed, so nothing is checked again. */
-import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from './bytes.ts';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COMMA,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  skipPlainWords,
+} from './bytes.ts';
 
 const LETTER_U = 0x75;
 // Past this many bytes a native search repays the cost of calling it.
@@ -88,23 +97,27 @@ export function readString(bytes: Buffer, start: number, end: number): string {
   return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;
 }
 
-/** The length in UTF-8 of what the string literal in `bytes[start, end)` decodes to. */
+/** The length in UTF-8 of all that the strings and keys in `bytes[start, end)` decode to. */
 export function stringBytes(bytes: Buffer, start: number, end: number): number {
-  let size = end - start - 2;
-  for (let at = start + 1; at < end - 1; at++) {
-    if (bytes[at] !== BACKSLASH) continue;
-    size--;
-    if (bytes[++at] !== LETTER_U) continue;
-    const unit = hexUnit(bytes, at + 1);
-    const isPair =
-      unit >> 10 === 0x36 &&
-      bytes[at + 5] === BACKSLASH &&
-      bytes[at + 6] === LETTER_U &&
-      hexUnit(bytes, at + 7) >> 10 === 0x37;
-    // The second half of a pair counts as three bytes, as a lone surrogate does, so the first counts as one.
-    size += (unit < 0x80 || isPair ? 1 : unit < 0x800 ? 2 : 3) - 5;
+  const words = end - start > SHORT_RUN ? new DataView(bytes.buffer, bytes.byteOffset, end) : undefined;
+  let size = 0;
+  let isInside = false;
+  for (let at = start; at < end; at++) {
+    if (words) at = skipPlainWords(words, at, end);
+    if (bytes[at] === QUOTE) {
+      size += isInside ? at : -(at + 1);
+      isInside = !isInside;
+    } else if (bytes[at] === BACKSLASH) size -= bytes[++at] === LETTER_U ? 6 - unitBytes(bytes, at + 1) : 1;
   }
   return size;
+}
+
+/** The second half of a pair counts as three bytes, as a lone surrogate does, so the first counts as one. */
+function unitBytes(bytes: Buffer, digits: number): number {
+  const unit = hexUnit(bytes, digits);
+  if (unit < 0x800) return unit < 0x80 ? 1 : 2;
+  const isFollowed = bytes[digits + 4] === BACKSLASH && bytes[digits + 5] === LETTER_U;
+  return unit >> 10 === 0x36 && isFollowed && hexUnit(bytes, digits + 6) >> 10 === 0x37 ? 1 : 3;
 }
 
 function hexUnit(bytes: Buffer, start: number): number {

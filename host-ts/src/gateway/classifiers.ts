@@ -1,0 +1,75 @@
+/** The call of a `classify` node. */
+import type { ClassifyNode } from '../core/routing-nodes.ts';
+import type { FlowPlan, PlanNode } from '../core/types.ts';
+import { Failure } from '../errors.ts';
+import type { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
+import type { DecisionRequest } from '../providers/types.ts';
+import { OfferPool } from '../router/offer.ts';
+import type { FlowCall } from './flow-call.ts';
+import type { Gateway } from './gateway.ts';
+import { passListings } from './guards.ts';
+import { asUserMessage } from './input-as-text.ts';
+import type { Job } from './job.ts';
+import { classifierProtocol } from './models.ts';
+import { permitName } from './permissions.ts';
+
+const emulatedPools = new WeakMap<OfferPool, OfferPool>();
+
+export interface Classification {
+  flow: FlowCall;
+  node: ClassifyNode;
+  model: string;
+  request: DecisionRequest;
+}
+
+export async function classify(
+  gateway: Gateway,
+  { flow, node, model, request }: Classification,
+  job: Job,
+): Promise<Json> {
+  const protocol = classifierProtocol(gateway.settings, model);
+  const params = new Map([
+    ['max_tokens', toJson(node.max_tokens)],
+    ['temperature', toJson(node.temperature)],
+  ]);
+  if (flow.trusted) {
+    const messages = () => [asUserMessage(request.state)];
+    // No fallback category takes a request past a guard that has stopped it.
+    await passListings(gateway, { protocol, model, params, messages }, job).catch((error) => {
+      throw error instanceof Failure ? final(error) : error;
+    });
+  }
+  try {
+    permitName(job.caller, gateway.settings, protocol, model);
+    return await gateway.callOnce(protocol, { model }, job, undefined, (calls, site) =>
+      calls.decide(protocol === 'chat' ? { ...site, pool: emulating(site.pool) } : site, { ...request, params }),
+    );
+  } catch (error) {
+    const opensGuard =
+      error instanceof Failure && isOutOfReach(gateway, error, job) && feedsBlock(flow.program.plan, node);
+    throw opensGuard ? final(error) : error;
+  }
+}
+
+const final = ({ code, message, details }: Failure) => new Failure(code, message, { ...details, isFinal: true });
+
+/** Unlike an outage this does not pass, so a guard that fell back on it would be off for good. */
+function isOutOfReach({ runtime }: Gateway, { code }: Failure, { call }: Job): boolean {
+  if (code !== 'no_candidates') return code === 'model_not_found';
+  return !call?.ranked?.pool.offers.some(({ id }) => runtime.breakers.isOpen(id));
+}
+
+function feedsBlock({ nodes }: FlowPlan, classifier: PlanNode): boolean {
+  const sources = new Set(nodes.flatMap(({ kind, inputs }) => (kind === 'block' ? inputs.slice(1) : [])));
+  for (const index of sources) for (const input of nodes[index]?.inputs ?? []) sources.add(input);
+  return sources.has(nodes.indexOf(classifier));
+}
+
+function emulating(pool: OfferPool): OfferPool {
+  const known =
+    emulatedPools.get(pool) ??
+    new OfferPool(pool.offers.map((offer) => ({ ...offer, target: { ...offer.target, emulated: true } })));
+  emulatedPools.set(pool, known);
+  return known;
+}
