@@ -190,5 +190,5 @@
       text: " || !MOVES_ON.has(failure.code)"
       replacement: ""
     - name: a target's parameters beat the caller's
-      text: " || request.params.has(name)"
+      text: " || param(request, name)"
       replacement: ""
