@@ -52,9 +52,10 @@ function isOn(setting: Json | undefined): boolean {
 const bytesOf = (value: Json | undefined) => value?.stringBytes() ?? 0;
 
 function messageBytes(message: Json): number {
-  const content = message.get('content');
+  const members = message.members();
+  const content = members.get('content');
   const textBytes = content?.type === 'string' ? content.stringBytes() : Buffer.byteLength(messageText(message));
-  return textBytes + bytesOf(message.get('tool_calls')) + bytesOf(message.get('function_call'));
+  return textBytes + bytesOf(members.get('tool_calls')) + bytesOf(members.get('function_call'));
 }
 
 /** The last `maxChars` code points. */
