@@ -64,6 +64,20 @@ describe('check', () => {
     }
   });
 
+  test("gives a configured route's faults with their node, path and suggestion, whatever its file is called", async () => {
+    const cwd = folderWith({
+      'flowir.yaml': 'routes: {t: "a:1:2: b.json"}',
+      'a:1:2: b.json': TRIAGE.replace('["support"]', '["suport"]'),
+    });
+    expect((await jsonOf(['check'], { cwd })).files[0].faults[0]).toMatchObject({
+      file: 'a:1:2: b.json',
+      line: 38,
+      node: expect.any(String),
+      path: expect.stringMatching(/inputs\/0$/),
+      suggestion: 'support',
+    });
+  });
+
   test('takes model names on trust only while no provider is configured', async () => {
     const cwd = folderWith({
       'p.json': PIPELINE,

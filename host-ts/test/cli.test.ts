@@ -61,7 +61,7 @@ describe('run', () => {
 
   test.each([
     [[], 'needs an input'],
-    [['--input', '{a'], '--input: '],
+    [['--input', '{a'], '--input:1:2: expected a key'],
     [['--input-file', 'absent.json'], 'absent.json: no such file'],
   ])('with %j says what is wrong', async (args, message) => {
     expect(await runCli(['run', FLOW, ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });

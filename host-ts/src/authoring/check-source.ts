@@ -1,5 +1,5 @@
 import type { Source } from '../config/source.ts';
-import { SourceError } from '../config/source-error.ts';
+import { type FileFault, SourceError } from '../config/source-error.ts';
 import { type CheckedDocument, checkDocument } from '../dialects/check.ts';
 import { surroundingsOf } from '../dialects/surroundings.ts';
 import type { Gateway } from '../gateway/gateway.ts';
@@ -15,14 +15,15 @@ export async function checkSource(
   try {
     document = source.json();
   } catch (error) {
-    if (!(error instanceof SourceError) || !error.faults) throw error;
-    return { faults: error.faults.map((fault) => ({ ...fault, path: '' })) };
+    if (!(error instanceof SourceError)) throw error;
+    return { faults: error.faults.map(placed) };
   }
   const checked = await checkDocument(document, { core: runtime.core, ...surroundingsOf(settings) });
   if (!('faults' in checked)) return checked;
-  const faults = checked.faults.map((fault) => {
-    const { line, col } = source.locate(fault.path);
-    return { ...fault, line, column: col };
-  });
-  return { faults };
+  return { faults: checked.faults.map((fault) => placed(source.place(fault))) };
+}
+
+function placed(fault: FileFault | string): PlacedFault {
+  const { file: _, ...within } = typeof fault === 'string' ? { file: '', message: fault } : fault;
+  return { path: '', line: 1, column: 1, ...within };
 }

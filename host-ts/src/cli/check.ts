@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { parseConfig } from '../config/load.ts';
 import { configSchema } from '../config/schema.ts';
 import { Source } from '../config/source.ts';
-import { SourceError } from '../config/source-error.ts';
+import { type FileFault, SourceError, withPath } from '../config/source-error.ts';
 import { faultsOf } from '../dialects/check.ts';
 import { isPipeline } from '../dialects/pipeline/index.ts';
 import { isRouteLogic } from '../dialects/route-logic/index.ts';
@@ -10,7 +10,7 @@ import type { Gateway } from '../gateway/gateway.ts';
 import { admitPolicy } from '../gateway/programs.ts';
 import type { Json } from '../json/json.ts';
 import { checkFile, type DocumentOptions, openTrusting, readSource, withChecker } from './documents.ts';
-import { type FileFault, faultReport } from './faults.ts';
+import { faultReport } from './faults.ts';
 import { printJson } from './report.ts';
 
 interface Verdict {
@@ -38,14 +38,6 @@ function isConfiguration(source: Source, { config }: DocumentOptions): boolean {
   return Object.keys(configSchema.shape).some((key) => document.get(key));
 }
 
-/** A configuration's faults come as the lines that `serve` prints, and may lie in the files that it names. */
-function faultOfLine(text: string, fallback: string): FileFault {
-  const [, file, line, column, message] = /^(.+?):(\d+):(\d+): (.*)$/s.exec(text) ?? [];
-  if (file && message) return { file, line: Number(line), column: Number(column), message };
-  const [, named = fallback, rest = text] = /^(.+?): (.*)$/s.exec(text) ?? [];
-  return { file: named, message: rest };
-}
-
 async function checkConfiguration(source: Source, options: DocumentOptions): Promise<Verdict> {
   const { name } = source;
   try {
@@ -53,7 +45,11 @@ async function checkConfiguration(source: Source, options: DocumentOptions): Pro
     return { file: name, format: 'configuration', faults: [] };
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
-    return { file: name, faults: error.lines.map((line) => faultOfLine(line, name)) };
+    // They may lie in the files that it names.
+    const faults = error.faults.map((fault) =>
+      typeof fault === 'string' ? { file: name, message: fault } : { ...fault, message: withPath(fault) },
+    );
+    return { file: name, faults };
   }
 }
 
@@ -63,11 +59,7 @@ async function checkPolicy({ runtime, settings }: Gateway, source: Source): Prom
     await admitPolicy(runtime.core, source.json().raw(), settings.fields);
     return { file, format: 'policy', faults: [] };
   } catch (error) {
-    const faults = faultsOf(error).map((fault) => {
-      const { line, col } = source.locate(fault.path);
-      return { file, ...fault, line, column: col };
-    });
-    return { file, faults };
+    return { file, faults: faultsOf(error).map((fault) => source.place(fault)) };
   }
 }
 

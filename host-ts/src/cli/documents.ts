@@ -5,12 +5,12 @@ import { configOfEnvironment } from '../config/environment.ts';
 import { type ParsedConfig, parseConfig } from '../config/load.ts';
 import { assembleGateway, type OpenGateway, type OpenOptions, openGateway, withProviders } from '../config/open.ts';
 import { Source } from '../config/source.ts';
-import { SourceError } from '../config/source-error.ts';
+import { type FileFault, SourceError } from '../config/source-error.ts';
 import type { VmName } from '../core/vm.ts';
 import type { CheckedDocument } from '../dialects/check.ts';
 import { Gateway } from '../gateway/gateway.ts';
 import type { Route } from '../gateway/settings.ts';
-import { type FileFault, faultReport } from './faults.ts';
+import { faultReport } from './faults.ts';
 import { printJson } from './report.ts';
 
 export interface DocumentOptions {

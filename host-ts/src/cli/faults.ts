@@ -1,11 +1,8 @@
-import type { PlacedFault } from '../authoring/console-api.ts';
+import type { FileFault } from '../config/source-error.ts';
 import { printable } from './report.ts';
 
 /** Of a long line, as in minified JSON, this much is shown on either side of the fault. */
 const MARGIN = 60;
-
-/** Some faults of a configuration have no line. */
-export type FileFault = Partial<PlacedFault> & { file: string; message: string };
 
 function excerpt(text: string, line: number, column: number): string {
   const start = Math.max(0, column - 1 - MARGIN);

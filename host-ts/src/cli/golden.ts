@@ -11,7 +11,7 @@ import { checkFolder } from '../golden/check.ts';
 async function declaredFields(core: Core, file: string): Promise<Fields> {
   const { config, source, faults } = parseConfig(await Source.read(file));
   const all = [...faults, ...(await core.fieldFaults(config.fields))];
-  if (all.length > 0) throw new SourceError(all.map((fault) => source.describe(fault)));
+  if (all.length > 0) throw new SourceError(all.map((fault) => source.place(fault)));
   return config.fields;
 }
 

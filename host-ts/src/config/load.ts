@@ -45,7 +45,7 @@ export interface ParsedConfig {
 }
 
 export function parseConfig(source: Source, value: unknown = source.value()): ParsedConfig {
-  if (value === null) throw new SourceError([`${source.name}: the file is empty`]);
+  if (value === null) throw new SourceError([{ file: source.name, message: 'the file is empty' }]);
   // A section whose entries are all commented out reads as null.
   const isMapping = typeof value === 'object' && !Array.isArray(value);
   const given = structuredClone(
@@ -55,7 +55,7 @@ export function parseConfig(source: Source, value: unknown = source.value()): Pa
   if (parsed.success) return { config: parsed.data, source, faults: [] };
   const faults = faultsOfIssues(parsed.error.issues);
   for (const issue of parsed.error.issues) {
-    if (issue.code !== 'unrecognized_keys') throw new SourceError(faults.map((fault) => source.describe(fault)));
+    if (issue.code !== 'unrecognized_keys') throw new SourceError(faults.map((fault) => source.place(fault)));
     const holder = issue.path.reduce((parent: object, step) => Reflect.get(parent, step), given as object);
     for (const key of issue.keys) Reflect.deleteProperty(holder, key);
   }

@@ -4,7 +4,7 @@ import { type CheckedDocument, checkDocument, type DocumentContext } from '../di
 import { toPointer } from '../json/error.ts';
 import { toJson } from '../json/write.ts';
 import { Source } from './source.ts';
-import { SourceError } from './source-error.ts';
+import { type FileFault, lineOf, SourceError } from './source-error.ts';
 
 export interface LoadedDocument extends CheckedDocument {
   /** For a fault that only shows beside other documents. */
@@ -15,8 +15,8 @@ export class LoadingError extends SourceError {
   /** All that the configuration named, whether or not they exist. */
   readonly files: readonly string[];
 
-  constructor(lines: readonly string[], files: readonly string[]) {
-    super(lines);
+  constructor(faults: SourceError['faults'], files: readonly string[]) {
+    super(faults);
     this.files = files;
   }
 }
@@ -27,7 +27,8 @@ export class Loading {
   readonly faults: Fault[] = [];
   readonly files = new Set<string>();
   private readonly source: Source;
-  private readonly inOtherFiles = new Set<string>();
+  /** By their text, since several routes may name one file. */
+  private readonly inOtherFiles = new Map<string, FileFault | string>();
 
   constructor(source: Source) {
     this.source = source;
@@ -51,23 +52,27 @@ export class Loading {
     let file: Source | undefined;
     try {
       if (typeof given === 'string') file = await Source.read(this.file(given));
-      const report = (fault: Fault) => (file ? this.inOtherFiles.add(file.describe(fault)) : this.fault(at, fault));
+      const report = (fault: Fault) => (file ? this.inOtherFile(file.place(fault)) : this.fault(at, fault));
       const checked = await checkDocument(file?.json() ?? this.source.jsonAt(at) ?? toJson(given), context);
       if (!('faults' in checked)) return { ...checked, report };
       for (const fault of checked.faults) report(fault);
     } catch (error) {
       if (!(error instanceof SourceError)) throw error;
-      if (file) for (const line of error.lines) this.inOtherFiles.add(line);
+      if (file) for (const fault of error.faults) this.inOtherFile(fault);
       else this.fault(at, error.message);
     }
     return undefined;
   }
 
+  private inOtherFile(fault: FileFault | string): void {
+    this.inOtherFiles.set(lineOf(fault), fault);
+  }
+
   throwFaults(): void {
-    const lines = [...this.faults.map((fault) => this.source.describe(fault)), ...this.inOtherFiles];
-    if (lines.length > 0)
+    const faults = [...this.faults.map((fault) => this.source.place(fault)), ...this.inOtherFiles.values()];
+    if (faults.length > 0)
       throw new LoadingError(
-        lines,
+        faults,
         [...this.files].map((file) => resolve(file)),
       );
   }

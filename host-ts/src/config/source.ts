@@ -4,7 +4,7 @@ import type { Fault } from '../core/types.ts';
 import { fromPointer, JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
-import { SourceError } from './source-error.ts';
+import { type FileFault, SourceError } from './source-error.ts';
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -31,7 +31,7 @@ export class Source {
   static async read(path: string): Promise<Source> {
     const bytes = await readFile(path).catch((error: NodeJS.ErrnoException) => {
       throw new SourceError([
-        `${path}: ${error.code === 'ENOENT' ? 'no such file' : `cannot be read (${error.code})`}`,
+        { file: path, message: error.code === 'ENOENT' ? 'no such file' : `cannot be read (${error.code})` },
       ]);
     });
     return Source.decode(path, bytes);
@@ -41,7 +41,7 @@ export class Source {
     try {
       return new Source(name, new TextDecoder('utf-8', { fatal: true }).decode(bytes));
     } catch {
-      throw new SourceError([`${name}: this is not UTF-8 text; save the file as UTF-8`]);
+      throw new SourceError([{ file: name, message: 'this is not UTF-8 text; save the file as UTF-8' }]);
     }
   }
 
@@ -59,7 +59,7 @@ export class Source {
     try {
       return this.document.toJS({ mapAsMap });
     } catch (error) {
-      throw new SourceError([`${this.name}: ${(error as Error).message}`]);
+      throw new SourceError([{ file: this.name, message: (error as Error).message }]);
     }
   }
 
@@ -70,8 +70,7 @@ export class Source {
       return Json.parse(this.text);
     } catch (error) {
       if (!(error instanceof JsonError)) throw error;
-      const { message, position = { line: 1, column: 1 } } = error;
-      throw new SourceError([`${this.name}: ${message}`], [{ message, ...position }]);
+      throw new SourceError([{ file: this.name, message: error.message, ...error.syntax }]);
     }
   }
 
@@ -94,7 +93,7 @@ export class Source {
   }
 
   /** The line and column of the value at `pointer`, or of the nearest thing round it. */
-  locate(pointer: string): { line: number; col: number } {
+  private locate(pointer: string): { line: number; col: number } {
     let node: unknown = this.document.contents;
     let found: unknown = node;
     for (const step of fromPointer(pointer)) {
@@ -107,9 +106,11 @@ export class Source {
     return this.lines.linePos((isNode(found) && found.range?.[0]) || 0);
   }
 
-  describe({ path, message }: Fault): string {
-    const { line, col } = this.locate(path);
-    return `${this.name}${this.text && `:${line}:${col}`}: ${path && `${path}: `}${message}`;
+  place(fault: Fault): FileFault {
+    // A configuration that was given as an object has no text.
+    if (!this.text) return { file: this.name, ...fault };
+    const { line, col } = this.locate(fault.path);
+    return { file: this.name, ...fault, line, column: col };
   }
 
   /** Numbers keep their spelling, so that a long id is not rounded. */
@@ -141,11 +142,8 @@ export class Source {
   private syntaxError(found: readonly (readonly [offset: number, message: string])[]): SourceError {
     const faults = found.map(([offset, message]) => {
       const { line, col } = this.lines.linePos(offset);
-      return { message, line, column: col };
+      return { file: this.name, message, line, column: col };
     });
-    return new SourceError(
-      faults.map(({ line, column, message }) => `${this.name}:${line}:${column}: ${message}`),
-      faults,
-    );
+    return new SourceError(faults);
   }
 }

@@ -34,7 +34,7 @@ export async function entryText(core: Core, source: Source, fields: Fields): Pro
   const json = source.json();
   const kind = json.items()[0]?.is('flow') ? 'flow' : 'term';
   const admission = await admit(core, { kind, document: json.raw(), fields });
-  if (!admission.ok) throw new SourceError(admission.error.faults.map((fault) => source.describe(fault)));
+  if (!admission.ok) throw new SourceError(admission.error.faults.map((fault) => source.place(fault)));
   const members = [
     `"kind": "${kind}"`,
     `"document": ${json.text()}`,

@@ -2,8 +2,8 @@
 export class JsonError extends Error {
   /** A JSON Pointer to the fault, when the syntax was good enough to have one. */
   readonly pointer: string | undefined;
-  /** Of a fault in the syntax, from 1. */
-  position: { line: number; column: number } | undefined;
+  /** A fault in the syntax, apart from its place, which counts from 1. */
+  syntax: { message: string; line: number; column: number } | undefined;
 
   constructor(message: string, pointer?: string) {
     super(pointer ? `${message} at ${pointer}` : message);

@@ -149,5 +149,7 @@ function faultAt(bytes: Buffer, offset: number, message: string): JsonError {
       column = 1;
     } else if ((byte & 0xc0) !== 0x80) column++;
   }
-  return Object.assign(new JsonError(`${message} at line ${line}, column ${column}`), { position: { line, column } });
+  return Object.assign(new JsonError(`${message} at line ${line}, column ${column}`), {
+    syntax: { message, line, column },
+  });
 }
