@@ -1,6 +1,7 @@
 /** The one check of a route's document, in any format. */
 import type { Core } from '../core/core.ts';
 import type { Fault, Fields } from '../core/types.ts';
+import type { Format } from '../diagram/types.ts';
 import { Failure } from '../errors.ts';
 import { admitProgram } from '../gateway/programs.ts';
 import type { Route } from '../gateway/settings.ts';
@@ -10,7 +11,7 @@ import { compilePipeline, isPipeline } from './pipeline/index.ts';
 import { compileRouteLogic, isRouteLogic } from './route-logic/index.ts';
 import type { Compiled, Compiler, Surroundings } from './types.ts';
 
-export type Format = 'flow' | 'pipeline' | 'route-logic';
+export type { Format };
 
 /** For loaded settings, `{ core, ...surroundingsOf(settings) }`. */
 export interface DocumentContext extends Surroundings {

@@ -8,7 +8,7 @@ import type { Bill } from '../router/cost.ts';
 import type { Cancellation } from '../time/cancellation.ts';
 import type { Generation, Value } from './values.ts';
 
-const CREDENTIAL_HEADERS = new Set([
+export const CREDENTIAL_HEADERS: ReadonlySet<string> = new Set([
   'authorization',
   'proxy-authorization',
   'x-api-key',

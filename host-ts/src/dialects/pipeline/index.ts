@@ -5,12 +5,13 @@ import type { Compiler } from '../types.ts';
 import { assemble } from './assemble.ts';
 import { readGraph } from './read.ts';
 import { checkModels, checkSettings } from './settings.ts';
+import { TELLING_MEMBERS } from './telling-members.ts';
 import { checkWiring } from './wiring.ts';
 
 export { NODE_TYPES, type NodeType, STOCK_PLUGINS } from './node-types.ts';
 
 export function isPipeline(document: Json): boolean {
-  return ['graph', 'nodes', 'edges'].some((member) => document.get(member));
+  return TELLING_MEMBERS.some((member) => document.get(member));
 }
 
 export const compilePipeline: Compiler = (document, surroundings) => {
