@@ -11,7 +11,7 @@ import {
 import { Json } from '../src/json/json.ts';
 import { conditional, nodesOf, routeOf, says, to } from './support/route-logic.ts';
 
-const MODELS = { chat: ['small', 'large', 'acme/large'], embeddings: ['vectors'] };
+const MODELS = { chat: ['small', 'large', 'acme/large'], embeddings: ['vectors'], decisions: ['jev'] };
 const surroundings = {
   resolve: (model, protocol) => (MODELS[protocol].includes(model.replace(/^pin:/, '')) ? 'offers' : undefined),
   modelNames: Object.values(MODELS).flat(),

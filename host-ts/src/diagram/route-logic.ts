@@ -2,7 +2,7 @@
 import { fromPointer } from '../json/error.ts';
 import { layOut } from './layout.ts';
 import { type Model, type Path, Refusal, stemOf } from './model.ts';
-import { RouteTree, standIns } from './route-tree.ts';
+import { otherwiseOf, RouteTree, standIns } from './route-tree.ts';
 import { insert, put, relocate, remove, sourceAt } from './text-edits.ts';
 import type { Diagram, DiagramNode } from './types.ts';
 import { decode, freeName, itemsOf, type Members, membersOf, type Point } from './values.ts';
@@ -26,9 +26,7 @@ function withFlowNodes(text: string, document: Members, ids: ReadonlyMap<string,
 /** A guard goes first, and another node ahead of any that would leave it no request. */
 function placeFor(type: string, nodes: readonly Members[]): number {
   if (type === 'deny') return 0;
-  const index = nodes.findIndex(
-    ({ kind, elseBranch, defaultBranch }) => kind === 'single' || kind === 'fallback' || elseBranch || defaultBranch,
-  );
+  const index = nodes.findIndex((node) => node.kind === 'single' || node.kind === 'fallback' || otherwiseOf(node));
   return index < 0 || type === 'embed' ? Infinity : index;
 }
 

@@ -19,6 +19,14 @@ function targetName(target: unknown): string {
   return textOf(nodeKey) ?? lineOf([providerId, model], '/');
 }
 
+const denies = (written: unknown) => membersOf(written).kind === 'deny';
+const outcomeName = (written: unknown) => (denies(written) ? 'deny' : targetName(written));
+const isFilledIn = (written: unknown) => outcomeName(written) !== '' || hasItems(membersOf(written).nested);
+
+/** The member that takes what none of a node's branches did. */
+export const otherwiseOf = (node: Members) =>
+  ['defaultBranch', 'elseBranch', 'default'].find((member) => isFilledIn(node[member]));
+
 /** The members that stand in for `flowNodes` when there are none, as the routing mode tells. */
 export function standIns(document: Members): ('branches' | 'flowChain' | 'embedBranch')[] {
   const mode = textOf(document.routingMode) ?? 'flow';
@@ -52,7 +60,7 @@ export class RouteTree {
       else if (name === 'flowChain') this.steps(start, document.flowChain, [name]);
       else this.lastResort(start, document, [], name, 'embeddings');
     }
-    if (targetName(document.defaultBranch)) {
+    if (isFilledIn(document.defaultBranch)) {
       const target = this.target(document.defaultBranch, ['defaultBranch'], 'default', 'request');
       this.wire(last, 'next', target, 'default');
     }
@@ -134,23 +142,28 @@ export class RouteTree {
     if (kind === 'conditional' || kind === 'switch') {
       const list = hasItems(written.cases) || (kind === 'switch' && !hasItems(written.branches)) ? 'cases' : 'branches';
       this.branches(node, written[list], [...path, list]);
-      this.lastResort(node, written, path, targetName(written.defaultBranch) ? 'defaultBranch' : 'elseBranch', 'else');
+      this.lastResort(node, written, path, otherwiseOf(written) ?? 'elseBranch', 'else');
     }
     return node;
   }
 
   private branches(owner: DiagramNode, items: unknown, list: Path): void {
-    const port = owner.type === 'branch' ? 'nested' : 'branches';
+    const port = list.at(-1) === 'nested' ? 'nested' : 'branches';
     this.output(owner, port, 'branch', { list, index: Infinity });
     for (const [index, written] of itemsOf(items).map(membersOf).entries()) {
       const path = [...list, index];
-      const branch = this.node('branch', path, written, targetName(written), 'branch');
+      const branch = this.node('branch', path, written, outcomeName(written), 'branch');
       const when = conditionOf(written.when || { type: 'format', format: written.format });
       this.wire(owner, port, branch, `${index + 1}. ${when}`);
       this.branches(branch, written.nested, [...path, 'nested']);
-      const hasElse = hasItems(written.nested) && this.lastResort(branch, written, path, 'elseBranch', 'else');
-      if (!hasElse && targetName(written)) this.answers(branch);
+      this.otherwise(branch, written, path);
     }
+  }
+
+  /** Where a request goes that none of the `nested` branches took. */
+  private otherwise(node: DiagramNode, written: Members, path: Path): void {
+    const hasElse = hasItems(written.nested) && this.lastResort(node, written, path, 'elseBranch', 'else');
+    if (!hasElse && targetName(written) && !denies(written)) this.answers(node);
   }
 
   private steps(owner: DiagramNode, items: unknown, list: Path): void {
@@ -161,9 +174,9 @@ export class RouteTree {
     }
   }
 
-  /** Tells whether the member names a target. */
+  /** Tells whether the member is filled in. */
   private lastResort(owner: DiagramNode, written: Members, path: Path, member: string, label: string): boolean {
-    if (!targetName(written[member])) return false;
+    if (!isFilledIn(written[member])) return false;
     const type = `${label} of ${owner.title}`;
     this.output(owner, label, type);
     this.wire(owner, label, this.target(written[member], [...path, member], label, type), label);
@@ -171,8 +184,12 @@ export class RouteTree {
   }
 
   private target(written: unknown, path: Path, name: string, input: string): DiagramNode {
-    const node = this.node('target', path, membersOf(written), targetName(written), input, name);
-    this.answers(node);
+    const members = membersOf(written);
+    const node = this.node('target', path, members, outcomeName(written), input, name);
+    if (hasItems(members.nested)) {
+      this.branches(node, members.nested, [...path, 'nested']);
+      this.otherwise(node, members, path);
+    } else if (!denies(written)) this.answers(node);
     return node;
   }
 }

@@ -6,6 +6,8 @@ import { toPointer } from '../json/error.ts';
 /** Past this many faults a document is not a near miss, and searching for the nearest names would be quadratic. */
 const MAX_SUGGESTIONS = 100;
 
+export type Names = readonly string[] | (() => readonly string[]);
+
 /** Collects the faults of one document, so that its author gets them all at once. */
 export class Diagnostics {
   readonly faults: Fault[] = [];
@@ -14,12 +16,16 @@ export class Diagnostics {
     this.faults.push({ path: toPointer(path), message, ...extra });
   }
 
-  /** Reports `unknown WHAT "NAME"`, with the nearest of the known names. */
-  unknown(path: readonly PropertyKey[], what: string, name: string, known: readonly string[], node?: string): void {
-    const suggestion = this.faults.length < MAX_SUGGESTIONS ? nearestName(name, known) : undefined;
+  /** Reports `unknown WHAT "NAME"`, and gives the nearest of the known names. Those that are slow to list come as a function. */
+  unknown(path: readonly PropertyKey[], what: string, name: string, names: Names, node?: string): string | undefined {
+    const suggests = this.faults.length < MAX_SUGGESTIONS;
+    const all = typeof names !== 'function' ? names : suggests ? names() : [];
+    const known = suggests ? all.filter((other) => other !== name) : all;
+    const suggestion = suggests ? nearestName(name, known) : undefined;
     const choices = known.length > 0 && known.length <= 16 ? `; expected ${known.map(quote).join(', ')}` : '';
     const hint = suggestion === undefined ? choices : didYouMean(name, [suggestion]);
     this.add(path, `unknown ${what} ${quote(name)}${hint}`, { node, suggestion });
+    return suggestion;
   }
 
   /** The schema's output, or undefined once each of its issues is reported. */

@@ -87,7 +87,7 @@ const ROUTE_NODES: Record<string, [summary: string, members: Shape, template: ob
   target: ['A step of a fallback, or the default', TARGET, A_TARGET],
 };
 // These are drawn as nodes of their own.
-const DRAWN_MEMBERS = new Set(['branches', 'cases', 'nested', 'elseBranch', 'defaultBranch', 'steps']);
+const DRAWN_MEMBERS = new Set(['branches', 'cases', 'nested', 'elseBranch', 'defaultBranch', 'default', 'steps']);
 
 function flowKinds(description: Description): NodeKind[] {
   const order = Object.keys(FLOW_NODES);

@@ -1,20 +1,28 @@
 /** Reads a `when` into the normal shape that a `condition` node takes. */
 import type { Condition, TextTest } from '../../core/routing-nodes.ts';
 import { quote } from '../../errors.ts';
+import { headerFault } from '../never-honoured.ts';
 import type { Members } from './members.ts';
 import { CONDITION, CONDITIONS, partType, type Shape, SIZE_UNITS, type TEXT_TEST } from './schema.ts';
 
 type Type = keyof typeof CONDITIONS;
 type When<T extends Type> = Members<(typeof CONDITIONS)[T]>;
 
-const CREDENTIAL_HEADERS = ['authorization', 'x-api-key', 'x-goog-api-key', 'cookie'];
+/** Stands in for a condition with a fault, so that it is not taken for one that always holds. */
+export const UNREADABLE: Condition = { type: 'format', format: '' };
 
-/** The condition of a branch or a `deny`; undefined after a fault. */
-export function readWhen(owner: Members<Shape>): Condition | undefined {
-  if (!owner.values.has('when')) return owner.fault('when', '"when" is missing');
+/** Members of other formats' conditions, each with the value that would change the answer. */
+const MODIFIERS = { not: true, negate: true, invert: true, regex: true, ignoreCase: true, caseSensitive: false };
+
+/** The condition of a branch or a `deny`. */
+export function readWhen(owner: Members<Shape>): Condition {
+  if (!owner.values.has('when')) owner.fault('when', '"when" is missing');
   const when = owner.object('when', CONDITION);
   const type = when?.required('type');
-  return when && type && read(when, type);
+  for (const [name, changes] of Object.entries(MODIFIERS)) {
+    if (when?.values.get(name)?.boolean() === changes) when.fault(name, `a condition takes no ${quote(name)}`);
+  }
+  return (when && type && read(when, type)) ?? UNREADABLE;
 }
 
 function read<T extends Type>(when: Members<Shape>, type: T): Condition | undefined {
@@ -46,9 +54,8 @@ const READERS: { [T in Type]: (when: When<T>) => Condition | undefined } = {
     const [source, name, test] = [when.required('source'), when.required('key'), readTextTest(when)];
     if (!source || !name) return undefined;
     const key = source === 'header' ? name.toLowerCase() : name;
-    if (source === 'header' && CREDENTIAL_HEADERS.includes(key)) {
-      return when.fault('key', `the header ${quote(name)} holds credentials, which conditions cannot read`);
-    }
+    const fault = source === 'header' && headerFault(name);
+    if (fault) return when.fault('key', fault);
     return test && { type: 'metadata', source, key, ...test };
   },
 

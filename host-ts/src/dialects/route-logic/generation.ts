@@ -4,6 +4,8 @@ import { JsonError } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';
 import { toTypedValue } from '../../json/typed.ts';
 import { toJson } from '../../json/write.ts';
+import { choosesModel } from '../never-honoured.ts';
+import { isSlip } from '../slips.ts';
 import type { Members } from './members.ts';
 import type { Shape } from './schema.ts';
 
@@ -29,7 +31,9 @@ const RESPONSE_TYPES = new Map([
   ['application/json', 'json_object'],
 ]);
 const NUMERIC = /^(temperature|seed|n|(top|min)_[pk]|max_\w*tokens|\w+_penalty)$/;
-const RESERVED = ['model', 'messages', 'stream', 'stream_options', 'flow_ir', 'flow_input', 'policy_ir'];
+const RESERVED = ['stream_options', 'flow_ir', 'flow_input', 'policy_ir'];
+/** Long enough that a name a letter or two away is a slip, and no provider's own parameter. */
+const LONG_NAMES = ['temperature', ...ALIASES.values(), 'min_tokens'].filter((name) => name.length >= 10);
 
 /** Sorted by name, so that the order of members leaves the identity alone. */
 export function readGeneration(target: Members<Shape>): Map<string, Json> | undefined {
@@ -39,8 +43,11 @@ export function readGeneration(target: Members<Shape>): Map<string, Json> | unde
   for (const [written, value] of generation.values) {
     const name = ALIASES.get(written) ?? written;
     if (name === 'stop' && value.isEmpty) continue;
-    if (RESERVED.includes(name)) generation.fault(written, `"generation" cannot set ${quote(name)}`);
+    if (RESERVED.includes(name) || choosesModel(name, value))
+      generation.fault(written, `"generation" cannot set ${quote(name)}`);
     else if (/[A-Z]/.test(name)) generation.unknown(written, 'parameter', name, ['temperature', ...ALIASES.keys()]);
+    else if (!LONG_NAMES.includes(name) && LONG_NAMES.some((known) => isSlip(name, known)))
+      generation.unknown(written, 'parameter', name, LONG_NAMES);
     else if (params.has(name)) generation.fault(written, `${quote(written)} sets ${quote(name)} a second time`);
     else if (NUMERIC.test(name) && value.type !== 'number')
       generation.fault(written, `${quote(written)} must be a number`);

@@ -8,7 +8,7 @@ import { ROOT } from './graph.ts';
 import { lower } from './lower.ts';
 import { Members } from './members.ts';
 import { DocumentReader } from './read.ts';
-import type { Branch, RouteLogic } from './rules.ts';
+import { type Branch, type RouteLogic, withoutDenials } from './rules.ts';
 import { DOCUMENT } from './schema.ts';
 import { TargetReader } from './targets.ts';
 import { TELLING_MEMBERS } from './telling-members.ts';
@@ -27,7 +27,7 @@ export function isRouteLogic(document: Json): boolean {
 export const compileRouteLogic: Compiler = (json, surroundings) => {
   const diagnostics = new Diagnostics();
   const targets = new TargetReader(surroundings);
-  const logic = new DocumentReader(targets).read(new Members(json, DOCUMENT, ROOT, diagnostics));
+  const logic = new DocumentReader(targets, diagnostics).read(new Members(json, DOCUMENT, ROOT, diagnostics));
   if (diagnostics.faults.length > 0) return { faults: diagnostics.faults };
 
   const compiled = lower(logic);
@@ -39,7 +39,8 @@ export const compileRouteLogic: Compiler = (json, surroundings) => {
 };
 
 function largestRule({ rules, protocolRules }: RouteLogic): Origin {
-  const sizeOf = ({ branches }: Branch): number => branches.reduce((sum, branch) => sum + sizeOf(branch), 1);
+  const sizeOf = ({ branches }: Branch): number =>
+    withoutDenials(branches).reduce((sum, branch) => sum + sizeOf(branch), 1 + branches.length);
   const branches = [rules, ...protocolRules.values()].flat().filter((rule) => rule.kind !== 'deny');
   return branches.sort((a, b) => sizeOf(b) - sizeOf(a))[0]?.origin ?? ROOT;
 }

@@ -1,6 +1,14 @@
 /** Turns rules into one flow: the blocks, then the rewrite, then a model node whose target the conditions choose. */
 import { Graph, type GraphNode, ROOT } from './graph.ts';
-import type { Branch, Denial, RouteLogic, Rule, Target } from './rules.ts';
+import {
+  type Branch,
+  type Denial,
+  isDenial,
+  type RouteLogic,
+  type Rule,
+  type Target,
+  withoutDenials,
+} from './rules.ts';
 
 type Operation = 'generate' | 'embed';
 
@@ -35,12 +43,13 @@ class Lowering {
     };
 
     for (const list of this.lists) {
-      const reached = { generate: this.denials(list, 'generate'), embed: this.denials(list, 'embed') };
-      for (const rule of list) {
-        if (rule.kind !== 'deny') continue;
+      const reachedBy = (operation: Operation) =>
+        this.denials(list.filter(({ kind }) => kind === 'deny' || kind === operation));
+      const reached = { generate: reachedBy('generate'), embed: reachedBy('embed') };
+      for (const denial of denialsIn(list)) {
         block(
-          this.select((rules, operation) => (rules === list && reached[operation].get(rule)) || no),
-          rule,
+          this.select((rules, operation) => (rules === list && reached[operation].get(denial)) || no),
+          denial,
         );
       }
     }
@@ -76,21 +85,21 @@ class Lowering {
     return value;
   }
 
-  /** For each `deny` that the operation reaches: it matches, and no earlier node took the request. */
-  private denials(rules: Rule[], operation: Operation): Map<Denial, GraphNode> {
+  /** For each `deny` that is reached: it matches, as do the branches around it, and no earlier entry took the request. */
+  private denials(entries: readonly (Branch | Denial)[]): Map<Denial, GraphNode> {
     const { graph, no, yes } = this;
     const conditions = new Map<Denial, GraphNode>();
     let earlier: GraphNode[] = [];
-    for (const rule of rules) {
-      if (rule.kind === operation) earlier.push(this.takes(rule));
+    for (const entry of entries) {
+      for (const [denial, inner] of isDenial(entry) ? new Map([[entry, yes]]) : this.denials(entry.branches)) {
+        const taken = graph.any(earlier.filter((condition) => condition !== no));
+        earlier = [taken];
+        const own = this.matches(entry);
+        const holds = own === yes ? inner : inner === yes ? own : graph.choose(own, inner, no, denial.origin);
+        conditions.set(denial, taken === no ? holds : graph.choose(taken, no, holds, denial.origin));
+      }
+      if (!isDenial(entry)) earlier.push(this.takes(entry));
       if (earlier.at(-1) === yes) break;
-      if (rule.kind !== 'deny') continue;
-      const taken = graph.any(earlier.filter((condition) => condition !== no));
-      earlier = [taken];
-      conditions.set(
-        rule,
-        taken === no ? this.matches(rule) : graph.choose(taken, no, this.matches(rule), rule.origin),
-      );
     }
     return conditions;
   }
@@ -98,7 +107,7 @@ class Lowering {
   private takes(branch: Branch): GraphNode {
     if (branch.targets) return this.matches(branch);
     const nested = this.graph.any(
-      branch.branches.map((inner) => this.takes(inner)),
+      withoutDenials(branch.branches).map((inner) => this.takes(inner)),
       branch.origin,
     );
     return branch.when ? this.graph.choose(this.matches(branch), nested, this.no, branch.origin) : nested;
@@ -127,7 +136,7 @@ class Lowering {
     for (const branch of branches.toReversed()) {
       const own = branch.targets && graph.constant(branch.targets, branch.origin);
       if (own !== outcome || branch.branches.length > 0 || !branch.when) closeRun();
-      outcome = this.target(branch.branches, own ?? rest);
+      outcome = this.target(withoutDenials(branch.branches), own ?? rest);
       run.push(branch);
       if (!branch.when) closeRun();
     }
@@ -138,4 +147,8 @@ class Lowering {
 
 function branchesFor(rules: readonly Rule[], operation: Operation): Branch[] {
   return rules.flatMap((rule) => (rule.kind === operation ? [rule] : []));
+}
+
+function denialsIn(entries: readonly (Branch | Denial)[]): Denial[] {
+  return entries.flatMap((entry) => (isDenial(entry) ? entry : denialsIn(entry.branches)));
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { quote } from '../../errors.ts';
 import { fromPointer, toPointer } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';
-import type { Diagnostics } from '../diagnostics.ts';
+import type { Diagnostics, Names } from '../diagnostics.ts';
 import { isSlip } from '../slips.ts';
 import type { Origin } from '../types.ts';
 import type { Shape } from './schema.ts';
@@ -11,6 +11,8 @@ import type { Shape } from './schema.ts';
 export function filledMembers(object: Json | undefined): Map<string, Json> {
   return new Map([...(object?.members() ?? [])].filter(([, value]) => value.type !== 'null' && !value.is('')));
 }
+
+export const hasItems = (owner: Members<Shape>, name: string) => owner.values.get(name)?.isEmpty === false;
 
 /** One object of the author's document, which reports its faults with their place. */
 export class Members<S extends Shape> {
@@ -44,7 +46,7 @@ export class Members<S extends Shape> {
     this.diagnostics.add(fromPointer(path), message, { node: this.origin.node, suggestion });
   }
 
-  unknown(name: string, what: string, value: string, known: readonly string[]): undefined {
+  unknown(name: string, what: string, value: string, known: Names): undefined {
     this.diagnostics.unknown(fromPointer(this.pathOf(name)), what, value, known, this.origin.node);
   }
 

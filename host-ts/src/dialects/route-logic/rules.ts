@@ -9,10 +9,11 @@ export type Target = string | { model: string; params: ReadonlyMap<string, Json>
 export interface Branch {
   origin: Origin;
   when?: Condition;
-  branches: Branch[];
+  branches: (Branch | Denial)[];
   targets?: Target[];
 }
 
+/** Without `when`, it refuses every request that gets to it. */
 export interface Denial {
   kind: 'deny';
   origin: Origin;
@@ -20,6 +21,11 @@ export interface Denial {
   message?: string;
   label?: string;
 }
+
+export const isDenial = (entry: Branch | Denial): entry is Denial => 'kind' in entry && entry.kind === 'deny';
+
+export const withoutDenials = (entries: readonly (Branch | Denial)[]) =>
+  entries.filter((entry): entry is Branch => !isDenial(entry));
 
 /** A `generate` rule sees only chat requests, and an `embed` rule only embedding requests. */
 export type Rule = Denial | ({ kind: 'generate' | 'embed' } & Branch);

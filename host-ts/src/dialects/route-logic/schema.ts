@@ -1,5 +1,6 @@
 /** The members of each object in a route logic document. The reader checks them one by one, to find every fault. */
 import * as z from 'zod';
+import { boundedText } from '../bounded-text.ts';
 
 const MEDIA = ['image', 'audio', 'video', 'file'] as const;
 export const PART_TYPES = ['text', ...MEDIA] as const;
@@ -35,7 +36,7 @@ export const CONDITIONS = {
     value: z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?$/)], 'must be a number that is not negative'),
     unit: z.enum(SIZE_UNITS),
   },
-  metadata: { source: z.enum(['header', 'metadata', 'body']), key: z.string(), ...TEXT_TEST },
+  metadata: { source: z.enum(['header', 'metadata', 'body']), key: boundedText(256), ...TEXT_TEST },
   messageType: {
     variant: z.enum(['role', 'part', ...PART_TYPES]),
     role: z.enum(['system', 'developer', 'user', 'assistant', 'model', 'tool', 'function']),
@@ -55,17 +56,22 @@ const when = oneOf('type', CONDITIONS);
 
 export const TARGET = {
   providerId: z.string(),
-  model: z.string(),
-  nodeKey: z.string(),
+  model: boundedText(256),
+  nodeKey: boundedText(256),
   generation: z.record(z.string(), z.unknown()),
 };
 const target = editable(TARGET);
 
+const message = boundedText(2000);
 const branches: z.ZodType = z.array(z.lazy(() => branch));
-export const BRANCH = { ...TARGET, when, format, nested: branches, elseBranch: target };
+const outcome: z.ZodType = z.lazy(() => editable(OUTCOME));
+
+/** Where a request goes that a branch took, or that none did: to a target, to further branches, or to a refusal. */
+export const OUTCOME = { ...TARGET, kind: z.enum(['single', 'deny']), message, nested: branches, elseBranch: outcome };
+export const BRANCH = { ...OUTCOME, when, format };
 const branch = editable(BRANCH);
 
-export const CHOICE = { branches, cases: branches, elseBranch: target, defaultBranch: target };
+export const CHOICE = { branches, cases: branches, elseBranch: outcome, defaultBranch: outcome, default: outcome };
 const steps = z.array(target).max(MAX_STEPS);
 
 export const NODES = {
@@ -73,7 +79,7 @@ export const NODES = {
   conditional: CHOICE,
   switch: CHOICE,
   fallback: { steps },
-  deny: { when, message: z.string() },
+  deny: { when, message },
   embed: TARGET,
 };
 export const NODE = { kind: namesOf(NODES) };
@@ -89,7 +95,7 @@ export const DOCUMENT = {
   operation: z.enum(['generate']),
   routingMode: z.enum(['single', 'byInputFormat', 'conditional', 'flow']),
   input: editable(INPUT),
-  defaultBranch: target,
+  defaultBranch: outcome,
   branches,
   flowChain: steps,
   flowNodes,

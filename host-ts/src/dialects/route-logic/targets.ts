@@ -1,4 +1,5 @@
 import { quote } from '../../errors.ts';
+import { usableNames, wrongKind } from '../model-names.ts';
 import type { Compiled, Surroundings } from '../types.ts';
 import { readGeneration } from './generation.ts';
 import type { Members } from './members.ts';
@@ -43,9 +44,9 @@ export class TargetReader {
       if (!provider && protocol === 'chat') this.references.push({ model, path: target.pathOf(member) });
       return model;
     }
-    if (found || this.surroundings.resolve(model, protocol === 'chat' ? 'embeddings' : 'chat')) {
-      return target.fault(member, `${quote(name)} is not ${protocol === 'chat' ? 'a chat' : 'an embeddings'} model`);
-    }
-    return target.unknown(member, provider ? 'offer' : 'endpoint', name, this.surroundings.modelNames);
+    const fault = wrongKind(model, [protocol], this.surroundings);
+    if (fault) return target.fault(member, `${quote(name)} ${fault}`);
+    const known = () => usableNames(name, [protocol], this.surroundings);
+    return target.unknown(member, provider ? 'offer' : 'endpoint', name, known);
   }
 }
