@@ -1,19 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Core } from '../src/core/core.ts';
-import { checkDocument } from '../src/dialects/index.ts';
-import { Json } from '../src/json/json.ts';
+import { check, identityOf } from './support/documents.ts';
 import { answered, classifier, drawing, plugin, value, watched } from './support/pipelines.ts';
-
-const MODELS = { small: 'chat', large: 'chat', auto: 'chat', jev: 'decisions' };
-const context = {
-  core: await Core.create(),
-  fields: {},
-  modelNames: Object.keys(MODELS),
-  resolve: (model, protocol) => (MODELS[model] === protocol ? (model === 'auto' ? 'route' : 'offers') : undefined),
-  plugins: new Map([['audit', { inputs: { reply: { type: 'response' } }, outputs: { bad: { type: 'boolean' } } }]]),
-};
-const check = (document) => checkDocument(Json.parse(JSON.stringify(document)), context);
 
 // The node `it` is at /nodes/2, after `start` and `answer`.
 const withIt = (it, ...edges) => answered({ it, word: value('a'), one: value(1) }, ...edges);
@@ -53,7 +41,7 @@ test.each([
   ['reaches no sink', withIt(['model', { proxyName: 'large' }], asked), '/nodes/2'],
   ['needs a real model', withIt(classifier({ model: 'auto' }), asked), '/nodes/2/data/config/model'],
   [
-    'needs a chat model',
+    'is a decision model, not a chat model',
     withIt(['model_ref', { proxyName: 'jev' }], 'it.model_name > answer.model_name'),
     '/nodes/2/data/proxyName',
   ],
@@ -108,7 +96,6 @@ const busy = (percent) =>
   );
 
 test('identity ignores positions, notes, labels, ids and order, but not settings', async () => {
-  const identityOf = async (pipeline) => (await check(pipeline)).route.program.identity;
   const graph = busy(5);
   const identity = await identityOf(graph);
   const shuffled = (items) => fc.shuffledSubarray(items, { minLength: items.length });

@@ -2,9 +2,10 @@
 import type { Core } from '../core/core.ts';
 import type { Fault, Fields } from '../core/types.ts';
 import type { Format } from '../diagram/types.ts';
-import { Failure } from '../errors.ts';
+import { Failure, quote } from '../errors.ts';
 import { admitProgram } from '../gateway/programs.ts';
 import type { Route } from '../gateway/settings.ts';
+import { fromPointer, toPointer } from '../json/error.ts';
 import type { Json } from '../json/json.ts';
 import { readFlow } from './flow-names.ts';
 import { compilePipeline, isPipeline } from './pipeline/index.ts';
@@ -51,7 +52,7 @@ export async function checkDocument(
     return { format, route: { program, compiled, embeds }, flow, origins, references };
   } catch (error) {
     const refused = faultsOf(error);
-    return { faults: [...(compiled ? atOrigins(refused, origins) : refused), ...faults] };
+    return { faults: [...(compiled ? atOrigins(refused, origins, document) : refused), ...faults] };
   }
 }
 
@@ -62,11 +63,24 @@ export function faultsOf(error: unknown): readonly Fault[] {
 }
 
 /** One node of the author's may have become several, all with the same fault. */
-function atOrigins(faults: readonly Fault[], origins: Compiled['origins']): Fault[] {
+function atOrigins(faults: readonly Fault[], origins: Compiled['origins'], document: Json): Fault[] {
   const distinct = new Map<string, Fault>();
   for (const fault of faults) {
     const { node, path = '' } = origins.get(fault.node ?? '') ?? {};
-    distinct.set(`${path}\n${fault.message}`, { ...fault, node, path });
+    const placed = { ...fault, node, path, ...atSetting(fault, fromPointer(path), document) };
+    distinct.set(`${placed.path}\n${placed.message}`, placed);
   }
   return [...distinct.values()];
+}
+
+/** Most options of the IR have the names of the author's settings, which stand in the node, its `data` or its `config`. */
+function atSetting({ path, message }: Fault, origin: string[], document: Json): Partial<Fault> {
+  const [, , option, ...within] = fromPointer(path);
+  if (option === undefined) return {};
+  const isWritten = (steps: string[]) =>
+    steps.reduce<Json | undefined>((json, step) => json?.get(step) ?? json?.items()[Number(step)], document);
+  const setting = [['data'], ['data', 'config'], []].map((holder) => [...origin, ...holder, option]).find(isWritten);
+  if (!setting) return {};
+  const exact = [...setting, ...within];
+  return { path: toPointer(isWritten(exact) ? exact : setting), message: `${quote(option)}: ${message}` };
 }

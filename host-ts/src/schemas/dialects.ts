@@ -24,12 +24,16 @@ export function schemaOfZod(schema: z.ZodType, ...modelMembers: string[]): JsonS
   return made;
 }
 
-/** Editors write null or an empty string for a member that is not in use. */
-function editable({ properties = {}, ...rest }: JsonSchema, extra: object = {}): JsonSchema {
-  const loosened = mapValues(properties as Record<string, JsonSchema>, (member) => ({
-    anyOf: [member, { type: 'null' }, { type: 'string', maxLength: 0 }],
-  }));
-  return { ...rest, type: ['object', 'null'], properties: { ...loosened, ...extra } };
+const orBlank = (member: JsonSchema) => ({ anyOf: [member, { type: 'null' }, { type: 'string', maxLength: 0 }] });
+
+/** Editors write null or an empty string for what is not in use, in the rows of a list too. `open` allows members of their own. */
+function editable({ properties = {}, ...rest }: JsonSchema, open: boolean, extra: object = {}): JsonSchema {
+  const item = (items: JsonSchema) =>
+    items.properties ? { ...editable(items, open, { id: {} }), type: 'object' } : orBlank(items);
+  const loosened = mapValues(properties as Record<string, JsonSchema>, (member) =>
+    orBlank(member.items ? { ...member, items: item(member.items as JsonSchema) } : member),
+  );
+  return { ...rest, type: ['object', 'null'], properties: { ...loosened, ...extra }, additionalProperties: open };
 }
 
 export function pipelineSchema(): JsonSchema {
@@ -48,12 +52,10 @@ export function pipelineSchema(): JsonSchema {
   });
   const nodes = [
     ...Object.entries(NODE_TYPES).flatMap(([type, { summary, data }]) =>
-      type === 'plugin'
-        ? []
-        : node(type, summary, { ...editable(schemaOfZod(data), label), additionalProperties: true }),
+      type === 'plugin' ? [] : node(type, summary, editable(schemaOfZod(data), true, label)),
     ),
     ...Object.entries(STOCK_PLUGINS).map(([name, { summary, data }]) =>
-      node('plugin', summary, plugin({ const: name }, editable(schemaOfZod(data, 'model')))),
+      node('plugin', summary, plugin({ const: name }, editable(schemaOfZod(data, 'model'), false))),
     ),
     node(
       'plugin',
@@ -69,7 +71,7 @@ export function pipelineSchema(): JsonSchema {
   };
   const graph = {
     type: 'object',
-    properties: { nodes: { type: 'array', items: { anyOf: nodes } }, edges: { type: 'array', items: edge } },
+    properties: { nodes: { type: 'array', items: { anyOf: nodes } }, edges: { type: ['array', 'null'], items: edge } },
     required: ['nodes'],
   };
   const exported = {

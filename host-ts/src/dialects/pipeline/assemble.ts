@@ -2,7 +2,7 @@
 import { write } from '../../json/write.ts';
 import type { Compiled } from '../types.ts';
 import { sortByContent } from './content-order.ts';
-import { afterModels, hasEffect, type Node, type NodeOf, sourcesOf, upstreamOf } from './graph.ts';
+import { afterModels, hasEffect, type Node, sourcesOf, upstreamOf } from './graph.ts';
 import { Lowering } from './lower.ts';
 
 /** `ordered` is a graph without faults, with sources first. */
@@ -10,26 +10,25 @@ export function assemble(ordered: readonly Node[]): Pick<Compiled, 'flow' | 'ori
   const used = upstreamOf(ordered.filter(hasEffect));
   const live = ordered.filter((node) => used.has(node));
   const read = new Set(live.flatMap(sourcesOf));
-  const ends = sortByContent(live).filter((node) => !read.has(node));
   const late = afterModels(live);
   const callsOf = callsBehind(live);
   const only = (kind: string) => ordered.find((node) => node.kind === kind) as Node;
+  const ends = sortByContent(live, only('generator')).filter((node) => !read.has(node));
   const flow = new Lowering(ordered, only('generator'));
   const pending = new Set(ends.filter(({ kind }) => kind === 'trace' || kind === 'plugin'));
 
   const runPending = (start: string, isDue: (node: Node) => boolean): string =>
     [...pending].filter(isDue).reduce((pass, node) => {
       pending.delete(node);
-      return node.kind === 'trace' ? trace(flow, node, pass) : flow.after(node, pass, flow.main(node));
+      return flow.chain(node, pass);
     }, start);
 
   // A block goes ahead of those that need more calls, and a trace ahead of the first block that can wait for it for free.
   const blocks = ends.filter((node) => node.kind === 'block');
   for (const block of blocks.sort((a, b) => callsOf(a).length - callsOf(b).length)) {
-    const condition = flow.read(block, 'condition');
+    flow.read(block, 'condition');
     const isFree = (node: Node) => !late.has(node) && callsOf(node).every(({ id }) => flow.nodes.has(id));
-    const pass = runPending(flow.callGate, isFree);
-    flow.callGate = flow.emit(block, { kind: 'block', message: block.data.message }, [pass, ...condition]);
+    flow.callGate = flow.chain(block, runPending(flow.callGate, isFree));
   }
   flow.modelGate = runPending(flow.callGate, (node) => !late.has(node));
 
@@ -49,12 +48,4 @@ function callsBehind(ordered: readonly Node[]): (node: Node) => readonly Node[] 
     calls.set(node, [...new Set([...own, ...sourcesOf(node).flatMap(callsOf)])]);
   }
   return callsOf;
-}
-
-function trace(flow: Lowering, node: NodeOf<'trace'>, pass: string): string {
-  const ports = node.data.inputs.map(({ name }) => name).filter((name) => node.wires.has(name));
-  // A declared port that is named `condition` is a value like any other.
-  const condition = ports.includes('condition') ? [] : flow.read(node, 'condition');
-  const body = { kind: 'trace', ports, severity: node.data.severity, conditional: condition.length > 0 };
-  return flow.emit(node, body, [pass, ...flow.read(node, ...ports), ...condition]);
 }

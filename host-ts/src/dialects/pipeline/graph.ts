@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { Json } from '../../json/json.ts';
 import type { NODE_TYPES, NodePorts, STOCK_PLUGINS } from './node-types.ts';
 
 type Types = typeof NODE_TYPES & typeof STOCK_PLUGINS;
@@ -16,12 +15,14 @@ export type Node = Settings & {
   path: Path;
   /** Where its settings are: `data`, or a stock plugin's `config`. */
   dataPath: Path;
-  /** A plugin's `config` as written. */
-  config?: Json;
+  /** A plugin's `config`, for `write`. */
+  config?: unknown;
   /** Undefined when a fault hides them. */
   ports?: NodePorts;
   /** By input port. A faulty edge leaves undefined, so that its port is not also reported as unwired. */
   wires: Map<string, Wire | undefined>;
+  /** An edge that reaches no port may be meant for this node, so a wire that it lacks is no second fault. */
+  hasStrayEdge?: boolean;
 };
 
 export type NodeOf<Kind extends Node['kind']> = Extract<Node, { kind: Kind }>;

@@ -3,8 +3,9 @@ import type { Json } from '../../json/json.ts';
 import { Diagnostics } from '../diagnostics.ts';
 import type { Compiler } from '../types.ts';
 import { assemble } from './assemble.ts';
+import { checkModels } from './models.ts';
 import { readGraph } from './read.ts';
-import { checkModels, checkSettings } from './settings.ts';
+import { checkSettings } from './settings.ts';
 import { TELLING_MEMBERS } from './telling-members.ts';
 import { checkWiring } from './wiring.ts';
 

@@ -2,7 +2,9 @@
 import { toPointer } from '../../json/error.ts';
 import type { Origin } from '../types.ts';
 import { constantOf, type Node, type NodeOf } from './graph.ts';
-import { mayNameNothing, operandsOf } from './settings.ts';
+import { mayNameNothing } from './models.ts';
+import { operandsOf } from './settings.ts';
+import { readTemplate } from './template.ts';
 
 const LOCAL_TIME = ['hour', 'weekday', 'is_weekend'];
 
@@ -45,6 +47,18 @@ export class Lowering {
     if (gate === this.input) return value;
     this.always ??= this.emit(node, { kind: 'const', value: true }, [this.input], 'always');
     return this.emit(node, { kind: 'data', operation: 'choose' }, [this.always, value, gate], 'wait');
+  }
+
+  /** Lowers a block, a trace or a plugin that nothing reads. What it gives is `pass`, once the node has run. */
+  chain(node: Node, pass: string): string {
+    if (node.kind === 'block')
+      return this.emit(node, { kind: 'block', message: node.data.message }, [pass, ...this.read(node, 'condition')]);
+    if (node.kind !== 'trace') return this.after(node, pass, this.main(node));
+    const ports = node.data.inputs.map(({ name }) => name).filter((name) => node.wires.has(name));
+    // A declared port that is named `condition` is a value like any other.
+    const condition = ports.includes('condition') ? [] : this.read(node, 'condition');
+    const body = { kind: 'trace', ports, severity: node.data.severity, conditional: condition.length > 0 };
+    return this.emit(node, body, [pass, ...this.read(node, ...ports), ...condition]);
   }
 
   /** The node's main IR node. */
@@ -115,8 +129,10 @@ export class Lowering {
         return emit({ kind: 'sample', key: node.data.key, salt: node.data.salt });
       case 'system-prompt':
         return emit({ kind: 'rewrite', ...node.data }, this.read(node, 'request'));
-      case 'dummy-model':
-        return emit({ kind: 'respond', ...node.data }, [this.gatedRequest(node, this.modelGate)]);
+      case 'dummy-model': {
+        const { template } = readTemplate(node.data.response_template);
+        return emit({ kind: 'respond', response_template: template }, [this.gatedRequest(node, this.modelGate)]);
+      }
       case 'llm-classifier':
         return this.classifier(node);
       case 'plugin':
@@ -160,7 +176,7 @@ export class Lowering {
   }
 }
 
-function comparison({ wires, data: { op, threshold, expected } }: NodeOf<'compare'>): object {
+function comparison({ wires, data: { op, threshold = 0, expected } }: NodeOf<'compare'>): object {
   const options = wires.has('text')
     ? { op: op ?? 'eq', expected }
     : { op: op ?? 'gt', threshold: wires.has('threshold') ? undefined : threshold };

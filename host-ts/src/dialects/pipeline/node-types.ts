@@ -1,5 +1,7 @@
 /** Every type of pipeline node: its ports and its settings. Editors and the JSON Schema are derived from this table. */
 import * as z from 'zod';
+import { MAX_TYPED_BYTES } from '../../json/typed.ts';
+import { boundedText } from '../bounded-text.ts';
 import type { PortType } from '../types.ts';
 
 /** `any` takes every type; as an output it has the type of what the node was given. */
@@ -23,9 +25,9 @@ const request = required('request');
 const response = port('response');
 
 const nothing = z.strictObject({});
-const modelName = z.string().min(1).max(256);
-const text = z.string().max(2000);
-const categoryName = z.string().min(1).max(64);
+// The bounds are those of the IR's options.
+const name = (maxBytes: number) => boundedText(maxBytes, z.string().min(1));
+const [modelName, categoryName, text] = [name(256), name(64), boundedText(2000)];
 
 const named = <Item extends z.ZodType<{ name: string }>>(item: Item) =>
   z.array(item).refine((items) => new Set(items.map(({ name }) => name)).size === items.length, 'a name is repeated');
@@ -49,7 +51,7 @@ export const NODE_TYPES = {
     summary: 'Tries models in order',
     inputs: { request, model_name: STRING },
     outputs: { response },
-    data: z.strictObject({ models: z.array(z.string().max(256)).max(16).default([]) }),
+    data: z.strictObject({ models: z.array(modelName.nullable()).max(16).default([]) }),
   },
   value: {
     summary: 'A constant',
@@ -66,7 +68,7 @@ export const NODE_TYPES = {
     outputs: { result: BOOLEAN },
     data: z.strictObject({
       op: z.enum(['gt', 'gte', 'lt', 'lte', 'eq', 'ne']).optional(),
-      threshold: z.number().default(0),
+      threshold: z.number().optional().meta({ default: 0 }),
       expected: text.optional(),
     }),
   },
@@ -92,7 +94,7 @@ export const NODE_TYPES = {
     data: z.strictObject({
       percent: z.number().min(0).max(100).default(10),
       key: z.enum(['user', 'token', 'random']).default('user'),
-      salt: z.string().max(256).optional(),
+      salt: boundedText(256).optional(),
     }),
   },
   context: {
@@ -117,7 +119,7 @@ export const NODE_TYPES = {
     data: z.strictObject({
       inputs: named(
         z.strictObject({
-          name: z.string().min(1).max(128),
+          name: name(128),
           portType: z.enum(['request', 'response', 'string', 'number', 'boolean']).optional(),
         }),
       )
@@ -169,8 +171,8 @@ export const STOCK_PLUGINS = {
       instructions: text.optional(),
       fallback_category: categoryName.default('unknown'),
       include_history: z.boolean().default(false),
-      max_context_chars: z.int().positive().default(2000),
-      max_tokens: z.int().positive().default(120),
+      max_context_chars: z.int().positive().max(MAX_TYPED_BYTES).default(2000),
+      max_tokens: z.int().positive().max(4096).default(120),
       temperature: z.number().min(0).max(2).default(0),
       timeout_seconds: z.number().positive().max(600).default(15),
     }),

@@ -5,7 +5,9 @@ import type { Json } from '../../json/json.ts';
 import type { Diagnostics } from '../diagnostics.ts';
 import { isSlip } from '../slips.ts';
 import type { Surroundings } from '../types.ts';
+import { readEdges } from './edges.ts';
 import type { Node, Path } from './graph.ts';
+import { type Members, misplacedSettings, settingsInConfig, settingsInData, withSortedKeys } from './members.ts';
 import { NODE_TYPES, type NodeType, STOCK_PLUGINS } from './node-types.ts';
 
 const MAX_NODES = 512;
@@ -18,7 +20,6 @@ const graphShape = z.object({
   edges: z.array(z.unknown()).max(MAX_EDGES).nullish(),
 });
 const nodeShape = z.object({ id: name, type: name, data: z.looseObject({ label: z.string().nullish() }).nullish() });
-const edgeShape = z.object({ source: name, sourcePort: name, target: name, targetPort: name });
 
 const TYPES = new Map<string, NodeType>(Object.entries(NODE_TYPES));
 const STOCK = new Map<string, NodeType>(Object.entries(STOCK_PLUGINS));
@@ -41,34 +42,13 @@ export function readGraph(document: Json, { plugins }: Surroundings, diagnostics
   }
   for (const type of ['generator', 'sink']) {
     const found = [...items.entries()].filter(([, item]) => item.get('type')?.is(type));
-    if (found.length === 0) diagnostics.add([...root, 'nodes'], `the pipeline has no ${type} node`);
+    const isMisspelt = () => items.some((item) => isSlip(item.get('type')?.string() ?? '', type));
+    if (found.length === 0 && !isMisspelt()) diagnostics.add([...root, 'nodes'], `the pipeline has no ${type} node`);
     for (const [index, item] of found.slice(1))
       diagnostics.add([...root, 'nodes', index], `a pipeline has only one ${type}`, { node: item.get('id')?.string() });
   }
-  const ids = [...nodes.keys()];
-  for (const [index, edge] of (lists.edges ?? []).entries())
-    readEdge(edge, [...root, 'edges', index], { nodes, ids }, diagnostics);
+  readEdges(lists.edges ?? [], [...root, 'edges'], nodes, diagnostics);
   return [...nodes.values()];
-}
-
-/** Forms save a field that was left blank as null or as an empty string. */
-function filledIn(members: object = {}): object {
-  return Object.fromEntries(Object.entries(members).filter(([, value]) => value !== null && value !== ''));
-}
-
-/** The same for the rows of a list, such as categories. */
-function withRowsFilledIn(members: object): object {
-  const row = (item: unknown) => (item?.constructor === Object ? filledIn(item) : item);
-  return Object.fromEntries(
-    Object.entries(members).map(([key, value]) => [key, Array.isArray(value) ? value.map(row) : value]),
-  );
-}
-
-/** Drops an editor's own members. One that may be meant for a missing setting stays, to be refused by name. */
-function withoutExtras(members: Record<string, unknown>, { data: { shape } }: NodeType): object {
-  const missing = Object.keys(shape).filter((setting) => !Object.hasOwn(members, setting));
-  const isMeant = (key: string) => missing.some((setting) => isSlip(key, setting) || key.startsWith(setting));
-  return Object.fromEntries(Object.entries(members).filter(([key]) => Object.hasOwn(shape, key) || isMeant(key)));
 }
 
 function readNode(
@@ -78,7 +58,8 @@ function readNode(
   diagnostics: Diagnostics,
 ): Node | undefined {
   const id = item.get('id')?.string();
-  const shape = diagnostics.parse(nodeShape, item.decode(), path, id);
+  const written = item.decode() as Members;
+  const shape = diagnostics.parse(nodeShape, written, path, id);
   if (!id) return undefined;
   const { label, ...members } = shape?.data ?? {};
   const faulty: Node = {
@@ -90,8 +71,12 @@ function readNode(
     wires: new Map(),
   };
   if (!shape) return faulty;
-  const typed = (kind: string, type: NodeType, given: object | undefined, dataPath: Path): Node => {
-    const data = diagnostics.parse(type.data, withRowsFilledIn(filledIn(given)), dataPath, id);
+  const typed = (kind: string, type: NodeType, given: Members, outer: Members, dataPath: Path): Node => {
+    const misplaced = kind === 'note' ? [] : misplacedSettings(outer, given, type);
+    const [outerPath, holder] = [dataPath.slice(0, -1), String(dataPath.at(-1))];
+    for (const key of misplaced)
+      diagnostics.add([...outerPath, key], `${quote(key)} belongs inside ${quote(holder)}`, { node: id });
+    const data = misplaced.length === 0 && diagnostics.parse(type.data, given, dataPath, id);
     if (data) return { ...faulty, kind, data, dataPath, ports: type } as Node;
     return { ...faulty, ports: kind === 'trace' || kind === 'plugin' ? undefined : type };
   };
@@ -101,7 +86,7 @@ function readNode(
     diagnostics.unknown([...path, 'type'], 'node type', shape.type, [...TYPES.keys()], id);
     return faulty;
   }
-  const node = typed(shape.type, type, withoutExtras(members, type), faulty.dataPath);
+  const node = typed(shape.type, type, settingsInData(members, type), written, faulty.dataPath);
   if (node.kind === 'value') node.ports = { inputs: {}, outputs: { value: { type: node.data.portType } } };
   if (node.kind === 'trace') {
     const declared = node.data.inputs.map(({ name, portType }) => [name, { type: portType ?? 'any' }]);
@@ -111,31 +96,10 @@ function readNode(
 
   const { pluginName, config } = node.data;
   const stock = STOCK.get(pluginName);
-  if (stock) return typed(pluginName, stock, config, [...node.dataPath, 'config']);
+  if (stock) return typed(pluginName, stock, settingsInConfig(config), members, [...node.dataPath, 'config']);
   const ports = plugins.get(pluginName);
-  if (ports) return { ...node, ports, config: config && item.get('data')?.get('config') };
+  const given = config && item.get('data')?.get('config');
+  if (ports) return { ...node, ports, config: given && !given.isEmpty ? withSortedKeys(given) : undefined };
   diagnostics.unknown([...node.dataPath, 'pluginName'], 'plugin', pluginName, [...STOCK.keys(), ...plugins.keys()], id);
   return faulty;
-}
-
-function readEdge(
-  given: unknown,
-  path: Path,
-  { nodes, ids }: { nodes: ReadonlyMap<string, Node>; ids: readonly string[] },
-  diagnostics: Diagnostics,
-): void {
-  const edge = diagnostics.parse(edgeShape, given, path);
-  if (!edge) return;
-  const end = (side: 'source' | 'target', direction: 'output' | 'input') => {
-    const [node, port] = [nodes.get(edge[side]), edge[`${side}Port`]];
-    if (!node) diagnostics.unknown([...path, side], 'node', edge[side], ids, nodes.get(edge.target)?.id);
-    const ports = node?.ports?.[`${direction}s`];
-    if (!ports || Object.hasOwn(ports, port)) return node;
-    diagnostics.unknown([...path, `${side}Port`], `${direction} port`, port, Object.keys(ports), edge[side]);
-    return undefined;
-  };
-  const [source, target] = [end('source', 'output'), end('target', 'input')];
-  if (target?.wires.has(edge.targetPort))
-    diagnostics.add([...path, 'targetPort'], `the port ${quote(edge.targetPort)} is wired twice`, { node: target.id });
-  else target?.wires.set(edge.targetPort, source && { source, port: edge.sourcePort, path });
 }

@@ -65,7 +65,7 @@ function checkPorts(ordered: readonly Node[], diagnostics: Diagnostics): void {
       });
     };
     for (const [port, { type, required }] of Object.entries(node.ports?.inputs ?? {})) {
-      if (required && !node.wires.has(port))
+      if (required && !node.wires.has(port) && !node.hasStrayEdge)
         diagnostics.add(node.path, `the port ${quote(port)} must be wired`, { node: node.id });
       expectType(port, type);
     }
