@@ -189,6 +189,15 @@ test.each([
   expect([calls[0].body, await ask()]).toEqual([{ model: 'vectors', input: 'news' }, 'small']);
 });
 
+test("an embed target's generation gives defaults, except those that only chat has", async () => {
+  const generation = { outputDimensionality: 1, temperature: 0.7, maxOutputTokens: 100 };
+  const { embed, calls } = await serveRoute(nodesOf({ kind: 'embed', nodeKey: 'vectors', generation }));
+  for (const dimensions of [undefined, 2]) await embed('news', { dimensions });
+  expect(calls.map(({ body }) => body)).toEqual(
+    [1, 2].map((dimensions) => ({ model: 'vectors', input: 'news', dimensions })),
+  );
+});
+
 test('a deny binds embedding requests, which no chat branch takes', async () => {
   const nodes = [conditional(to('large', says('staff'))), deny('secret'), { kind: 'embed', nodeKey: 'vectors' }];
   const { embed, calls } = await serveRoute(nodesOf(...nodes));

@@ -6,11 +6,10 @@ import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { holds } from './conditions.ts';
 import { excerpt, fill, inspect, withPromptTemplate, withSystemPrompt } from './request-nodes.ts';
-import type { Facts, RoutingEffects } from './routing-effects.ts';
+import { type Facts, type RoutingEffects, WEEKDAYS } from './routing-effects.ts';
 import { asJson, nodeFailed, type Value } from './values.ts';
 
 const DEFAULT_BLOCK_MESSAGE = 'This request was blocked.';
-const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
 const BUCKETS = 10_000;
 
 type Evaluator = (inputs: readonly Value[], context: { effects: { routing: RoutingEffects } }) => Value;

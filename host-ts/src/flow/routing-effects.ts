@@ -23,6 +23,8 @@ export function headerReader(headers: Readonly<Record<string, string | string[] 
     Object.hasOwn(headers, name) && !CREDENTIAL_HEADERS.has(name) ? headers[name]?.toString() : undefined;
 }
 
+export const WEEKDAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];
+
 /** What varies from one request to the next, beside the request itself. */
 export interface Facts {
   user_id?: string;

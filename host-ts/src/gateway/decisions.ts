@@ -39,7 +39,7 @@ export async function decide(gateway: Gateway, input: DecisionInput, job: Job): 
   // Beside a caller's policy, a guard must not take a mere label for the model that will be called.
   const named = !input.policyIr || narrowsPolicy(input.model) ? input.model : '';
   const ownTexts = () => stringsIn(input.questions.text());
-  const model = await passGuards(
+  const { model } = await passGuards(
     gateway,
     { protocol: 'decisions', model: named, params: new Map(), messages, ownTexts },
     job,

@@ -29,14 +29,15 @@ function asMessages(input: Json): Json[] | undefined {
 }
 
 export async function embed(gateway: Gateway, input: EmbeddingInput, job: Job): Promise<Embeddings> {
-  const { policyIr, request } = input;
+  const { policyIr, request: sent } = input;
   job.client.operation = 'embeddings';
-  const messages = () => asMessages(request.input);
-  const model = await passGuards(
+  const messages = () => asMessages(sent.input);
+  const { model, params } = await passGuards(
     gateway,
-    { protocol: 'embeddings', model: input.model, params: request.params, messages },
+    { protocol: 'embeddings', model: input.model, params: sent.params, messages },
     job,
   );
+  const request = { ...sent, params };
   const { settings, runtime } = gateway;
   return gateway.callOnce('embeddings', { model, policyIr }, job, undefined, (calls, chosen) => {
     // Unlike in chat, a model's name binds under a caller's policy too.

@@ -6,6 +6,11 @@ import type { Program } from './programs.ts';
 /** Serves a request as a job. It returns nothing when the answer has gone to the sink. */
 export type Serve = (request: ChatRequest, job: Job, sink: ChunkSink | undefined) => Promise<ChatReply | undefined>;
 
+export interface ProbedTarget {
+  model: string;
+  params: ChatRequest['params'];
+}
+
 /** A flow to run, and its surroundings. */
 export interface FlowCall {
   program: Program;
@@ -22,6 +27,6 @@ export interface FlowCall {
   ownTexts?: () => readonly string[];
   /** What a `passthrough` node continues to. */
   passthrough?: Serve;
-  /** When given, `model` nodes call nobody and only add their first target here. */
-  probedTargets?: string[];
+  /** When given, `model` nodes call nobody and only add their first target here, with the parameters that it would get. */
+  probedTargets?: ProbedTarget[];
 }

@@ -69,7 +69,7 @@ export class GatewayRouting implements RoutingEffects {
     const { probedTargets, passthrough, requestedModel } = this.flow;
     const { model } = to;
     if (probedTargets) {
-      probedTargets.push(model ?? '');
+      probedTargets.push({ model: model ?? '', params: request.params });
       return { text: '', finishReason: 'stop' };
     }
     // A target's defaults may come from the caller's own flow.

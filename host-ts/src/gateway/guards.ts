@@ -3,7 +3,7 @@ import type { ChatRequest } from '../chat/request.ts';
 import { Failure, quote } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import type { Protocol } from '../providers/types.ts';
-import type { FlowCall } from './flow-call.ts';
+import type { FlowCall, ProbedTarget } from './flow-call.ts';
 import type { Gateway } from './gateway.ts';
 import type { Job } from './job.ts';
 import { entrust, permitName } from './permissions.ts';
@@ -25,20 +25,20 @@ const READS_CONTENT = new Set(['condition', 'excerpt', 'plugin']);
 
 const has = ({ plan }: Program, test: (kind: string) => boolean) => plan.nodes.some(({ kind }) => test(kind));
 
-/** Throws if a block holds. Returns the model to call: for a route that embeds, its target. */
-export async function passGuards(gateway: Gateway, guarded: Guarded, job: Job): Promise<string> {
-  const { protocol, params } = guarded;
+/** Throws if a block holds. Returns what to call: for a route that embeds, its target, with that target's defaults. */
+export async function passGuards(gateway: Gateway, guarded: Guarded, job: Job): Promise<ProbedTarget> {
+  const { protocol } = guarded;
   job.client.model = guarded.model;
-  for (let { model } = guarded; ; ) {
+  for (let { model, params } = guarded; ; ) {
     model &&= expandName(gateway, job, { messages: [], params }, model);
     if (model) permitName(job.caller, gateway.settings, protocol, model);
     const middleware = gateway.middlewares.next(job, protocol, model);
     const route = protocol === 'embeddings' ? gateway.settings.routes.get(model ?? '') : undefined;
-    if (middleware) await pass(gateway, middleware, guarded, job);
+    if (middleware) await pass(gateway, middleware, { ...guarded, params }, job);
     else if (model && route?.embeds) {
       enterRoute(job, model);
-      model = await probe(gateway, { program: route.program, name: model }, guarded, job);
-    } else return model ?? '';
+      ({ model, params } = await probe(gateway, { program: route.program, name: model }, { ...guarded, params }, job));
+    } else return { model: model ?? '', params };
   }
 }
 
@@ -63,16 +63,16 @@ async function probe(
   flow: Pick<FlowCall, 'program' | 'requestedModel'> & { name: string },
   { params, messages: readMessages, ownTexts }: Guarded,
   job: Job,
-): Promise<string> {
+): Promise<ProbedTarget> {
   const messages = readMessages();
   if (!messages && has(flow.program, (kind) => READS_CONTENT.has(kind)))
     throw new Failure('blocked', `${quote(flow.name)} must read the input, so send it as text and not as tokens`);
   const request: ChatRequest = { messages: messages ?? [], params };
-  const probedTargets: string[] = [];
+  const probedTargets: ProbedTarget[] = [];
   await gateway.runFlow(
     { ...flow, trusted: true, request, ownTexts, probedTargets },
     undefined,
     entrust(job.addBeside()),
   );
-  return probedTargets[0] ?? '';
+  return probedTargets[0] ?? { model: '', params };
 }

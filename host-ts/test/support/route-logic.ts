@@ -51,6 +51,6 @@ export async function serveRoute(route, otherRoutes = {}) {
     const { status, body } = await send(typeof request === 'string' ? { messages: [user(text(request))] } : request);
     return status === 200 ? body.choices[0].message.content : status;
   };
-  const embed = (input) => gateway.post('/v1/embeddings', { model: 'auto', input });
+  const embed = (input, rest) => gateway.post('/v1/embeddings', { model: 'auto', input, ...rest });
   return { openai: gateway.openai, calls, events, send, ask, embed };
 }

@@ -1,13 +1,13 @@
 /** The rules that tie a node's settings to its wires. */
+
 import { quote } from '../../errors.ts';
 import { caselessForm } from '../../flow/caseless.ts';
+import { WEEKDAYS } from '../../flow/routing-effects.ts';
 import { isTimeZone } from '../../gateway/facts.ts';
 import type { Diagnostics } from '../diagnostics.ts';
 import { constantOf, type Node, type NodeOf, type Wire } from './graph.ts';
 import { nameSources } from './models.ts';
 import { PLACEHOLDERS, readTemplate } from './template.ts';
-
-const DAY_NAMES = 'monday tuesday wednesday thursday friday saturday sunday'.split(' ');
 
 /** The faults of one node. */
 class Report {
@@ -91,7 +91,7 @@ function checkTextCompare({ wires, data: { op = 'eq', expected = '' } }: NodeOf<
 
 /** All that a wire can carry, where that is a short list. */
 function textsOn(wire: Wire | undefined): { what: string; texts: string[] } | undefined {
-  if (wire?.source.kind === 'context' && wire.port === 'weekday') return { what: 'weekday', texts: DAY_NAMES };
+  if (wire?.source.kind === 'context' && wire.port === 'weekday') return { what: 'weekday', texts: WEEKDAYS };
   if (wire?.source.kind !== 'llm-classifier' || wire.port !== 'category') return undefined;
   const { categories, fallback_category } = wire.source.data;
   return { what: 'category', texts: [...new Set([...categories.map(({ name }) => name), fallback_category])] };

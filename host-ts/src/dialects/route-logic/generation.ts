@@ -1,4 +1,4 @@
-/** Reads a target's `generation` into Chat Completions parameters. */
+/** Reads a target's `generation` into the parameters of Chat Completions or of embeddings. */
 import { quote } from '../../errors.ts';
 import { JsonError } from '../../json/error.ts';
 import type { Json } from '../../json/json.ts';
@@ -9,7 +9,7 @@ import { isSlip } from '../slips.ts';
 import type { Members } from './members.ts';
 import type { Shape } from './schema.ts';
 
-const ALIASES = new Map([
+const CHAT_ALIASES = new Map([
   ['maxOutputTokens', 'max_tokens'],
   ['max_output_tokens', 'max_tokens'],
   ['maxTokens', 'max_tokens'],
@@ -26,23 +26,26 @@ const ALIASES = new Map([
   ['responseFormat', 'response_format'],
   ['responseMimeType', 'response_format'],
 ]);
+const ALIASES = new Map([...CHAT_ALIASES, ['outputDimensionality', 'dimensions'], ['taskType', 'task_type']]);
+/** An editor may give every target these, and a provider of embeddings would refuse them. */
+const CHAT_ONLY = new Set(['temperature', 'seed', ...CHAT_ALIASES.values()]);
 const RESPONSE_TYPES = new Map([
   ['text/plain', 'text'],
   ['application/json', 'json_object'],
 ]);
-const NUMERIC = /^(temperature|seed|n|(top|min)_[pk]|max_\w*tokens|\w+_penalty)$/;
-const RESERVED = ['stream_options', 'flow_ir', 'flow_input', 'policy_ir'];
+const NUMERIC = /^(temperature|seed|n|dimensions|(top|min)_[pk]|max_\w*tokens|\w+_penalty)$/;
+const RESERVED = ['input', 'stream_options', 'flow_ir', 'flow_input', 'policy_ir'];
 /** Long enough that a name a letter or two away is a slip, and no provider's own parameter. */
 const LONG_NAMES = ['temperature', ...ALIASES.values(), 'min_tokens'].filter((name) => name.length >= 10);
 
 /** Sorted by name, so that the order of members leaves the identity alone. */
-export function readGeneration(target: Members<Shape>): Map<string, Json> | undefined {
+export function readGeneration(target: Members<Shape>, protocol: 'chat' | 'embeddings'): Map<string, Json> | undefined {
   const generation = target.object('generation', {});
   if (!generation) return undefined;
   const params = new Map<string, Json>();
   for (const [written, value] of generation.values) {
     const name = ALIASES.get(written) ?? written;
-    if (name === 'stop' && value.isEmpty) continue;
+    if ((name === 'stop' && value.isEmpty) || (protocol === 'embeddings' && CHAT_ONLY.has(name))) continue;
     if (RESERVED.includes(name) || choosesModel(name, value))
       generation.fault(written, `"generation" cannot set ${quote(name)}`);
     else if (/[A-Z]/.test(name)) generation.unknown(written, 'parameter', name, ['temperature', ...ALIASES.keys()]);

@@ -25,7 +25,7 @@ export class TargetReader {
   /** After a fault, a target with no name, so that the faults that would follow from its absence are not reported. */
   read(target: TargetMembers, protocol: Protocol): Target {
     const model = this.readName(target, protocol) ?? '';
-    const params = readGeneration(target);
+    const params = readGeneration(target, protocol);
     return params ? { model, params } : model;
   }
 
