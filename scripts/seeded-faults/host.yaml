@@ -153,6 +153,10 @@
     - name: same_message looks across messages
       text: "found.some(hasAll)"
       replacement: "hasAll(found.flat())"
+
+- file: host-ts/src/chat/content.ts
+  op: run
+  faults:
     - name: padding counts towards a file's size
       text: "/[= "
       replacement: "/[ "

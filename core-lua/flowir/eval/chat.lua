@@ -75,51 +75,87 @@ function chat.last_user(request)
   return nil
 end
 
+-- Lenient providers take more shapes than Chat Completions defines, so whatever has a plain meaning is read.
+
+---A string or an object stands for a list of one.
 local function parts_of(message)
-  local content = get(message, "content")
-  return json.kind(content) == "array" and content or {}
+  local content = json.given(message, "content")
+  return json.kind(content) == "array" and content or { content }
+end
+
+local function add_text(texts, text)
+  if type(text) == "string" and text ~= "" then texts[#texts + 1] = text end
 end
 
 ---@param message JsonObject?
----@return string[] # its string content or its text parts, without the empty ones
-function chat.texts(message)
+---@return string[] # the strings that its parts say, whatever their type, without the empty ones
+local function said(message)
   local texts = {}
-  local function add(text)
-    if type(text) == "string" and text ~= "" then texts[#texts + 1] = text end
-  end
-  add(get(message, "content"))
   for _, part in ipairs(parts_of(message)) do
-    if get(part, "type") == "text" then add(get(part, "text")) end
+    add_text(texts, part)
+    add_text(texts, get(part, "text"))
+    add_text(texts, get(part, "refusal"))
   end
   return texts
 end
 
 ---@param message JsonObject?
 ---@return string
-function chat.text(message) return table.concat(chat.texts(message), "\n") end
+function chat.text(message) return table.concat(said(message), "\n") end
 
 ---@param request ChatRequest
 ---@return string
 function chat.last_user_text(request) return chat.text((chat.last_user(request))) end
 
--- By a part's `type`: its kind, and the member of its body that says where the data is.
-local MEDIA = {
-  image_url = { kind = "image", member = "url" },
-  video_url = { kind = "video", member = "url" },
-  input_audio = { kind = "audio", member = "data" },
-  file = { kind = "file", member = "file_data" },
-}
-
----@return { kind: PartType, member: string }? medium nil for a part that is not media
----@return string? source a URL, or bare base64
-local function medium_of(part)
-  local name = get(part, "type")
-  local medium = MEDIA[name or false]
-  if not medium then return nil end
-  local body = get(part, name)
-  local source = get(body, medium.member) or medium.member == "url" and body
-  return medium, type(source) == "string" and source or ""
+---@return table<string, PartType>
+local function by_name(lists)
+  local kinds = {}
+  for kind, names in pairs(lists) do
+    for name in string.gmatch(names, "[^ ]+") do kinds[name] = kind end
+  end
+  return kinds
 end
+
+-- A part holds a medium when its type, or one of its members, has such a name.
+local MEDIA = by_name({
+  image = "image image_url input_image",
+  audio = "audio audio_url input_audio",
+  video = "video video_url input_video",
+  file = "file input_file document document_url",
+})
+local EXTENSIONS = by_name({
+  image = "gif heic jpeg jpg png webp", audio = "mp3 wav", video = "mp4", file = "csv html md pdf txt",
+})
+local MEDIA_TYPES = by_name({ image = "image/", audio = "audio/", video = "video/", file = "text/ application/pdf" })
+local LOCATIONS = { "url", "data", "file_data" }
+local LINK_SCHEMES = { http = true, https = true, gs = true, s3 = true, file = true }
+
+---@class Medium
+---@field kind PartType
+---@field sources string[] links, data URLs or bare base64
+---@field filename Json?
+
+---@return Medium[] # in no order
+local function media_of(message)
+  local media = {}
+  for _, part in ipairs(parts_of(message)) do
+    for name, kind in pairs(MEDIA) do
+      local body = json.given(part, name)
+      if body ~= nil or get(part, "type") == name then
+        if body == nil then body = json.given(part, "source") end
+        if body == nil then body = part end
+        local sources = { type(body) == "string" and body or nil }
+        for _, key in ipairs(LOCATIONS) do
+          if type(get(body, key)) == "string" then sources[#sources + 1] = get(body, key) end
+        end
+        media[#media + 1] = { kind = kind, sources = sources, filename = get(body, "filename") }
+      end
+    end
+  end
+  return media
+end
+
+local function is_link(source) return LINK_SCHEMES[string.match(lower(sub(source, 1, 6)), "^([a-z0-9]+):") or ""] end
 
 ---@return string? header in lower case, between `data:` and the comma
 ---@return integer? payload_at
@@ -129,19 +165,25 @@ local function data_url(source)
   return lower(sub(source, 6, comma - 1)), comma + 1
 end
 
+---An adapter goes by the media type, or else by the extension, so these count beside the part's own kind.
+---@param medium Medium
+local function add_kinds(found, medium)
+  local source, name = medium.sources[1] or "", medium.filename
+  local start = lower(sub(source, 1, 20))
+  local stated = MEDIA_TYPES[string.match(start, "^data:([a-z]+/)") or ""]
+    or MEDIA_TYPES[string.match(start, "^data:(application/pdf)") or ""]
+  if not (stated and medium.kind == "file") then found[medium.kind] = true end
+  if type(name) ~= "string" then name = is_link(source) and sub(source, 1, (find(source, "[?#]") or 0) - 1) or "" end
+  found[stated or EXTENSIONS[string.match(lower(sub(name, -5)), "[^.]*$") or ""] or medium.kind] = true
+end
+
 ---@param messages JsonObject[]
 ---@return table<PartType, true> # the types of parts that they hold
 function chat.part_types(messages)
   local found = {}
   for _, message in ipairs(messages) do
-    if chat.texts(message)[1] then found.text = true end
-    for _, part in ipairs(parts_of(message)) do
-      local medium, source = medium_of(part)
-      if medium then
-        local stated = medium.kind == "file" and string.match(lower(sub(source, 1, 11)), "^data:([a-z]+)/")
-        found[(stated == "image" or stated == "audio" or stated == "video") and stated or medium.kind] = true
-      end
-    end
+    if said(message)[1] then found.text = true end
+    for _, medium in ipairs(media_of(message)) do add_kinds(found, medium) end
   end
   return found
 end
@@ -153,16 +195,10 @@ local function base64_size(source, at)
   return math.floor(digits * 3 / 4)
 end
 
-local function is_link(source)
-  local start = lower(sub(source, 1, 6))
-  return find(start, "^https?:") or find(start, "^gs:")
-end
-
-local function inline_size(part)
-  local medium, source = medium_of(part)
-  if not medium then return 0 end
+local function inline_size(source)
+  if is_link(source) then return 0 end
   local header, at = data_url(source)
-  if not header then return (medium.member == "url" or is_link(source)) and 0 or base64_size(source, 1) end
+  if not header then return base64_size(source, 1) end
   return sub(header, -7) == ";base64" and base64_size(source, at) or #source - at + 1
 end
 
@@ -171,7 +207,9 @@ end
 function chat.inline_bytes(request)
   local total = 0.0
   for _, message in ipairs(chat.messages(request)) do
-    for _, part in ipairs(parts_of(message)) do total = total + inline_size(part) end
+    for _, medium in ipairs(media_of(message)) do
+      for _, source in ipairs(medium.sources) do total = total + inline_size(source) end
+    end
   end
   return total
 end

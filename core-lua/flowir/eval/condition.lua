@@ -1,7 +1,9 @@
 -- What the `when` of a condition node means.
 local chat = require("flowir.eval.chat")
 local compare = require("flowir.eval.value_operations").compare
+local decimal = require("flowir.portable.decimal")
 local json = require("flowir.json.value")
+local number = require("flowir.portable.number")
 local write = require("flowir.json.write")
 
 local find, get, sub = string.find, json.get, string.sub
@@ -27,11 +29,36 @@ local function some_text_holds(texts, op, value)
   return false
 end
 
+local TWO_53 = 9007199254740992.0
+
+---Whether it is a number as JSON spells one.
+local function is_number(text)
+  local whole, rest = string.match(text, "^%-?(%d+)(.*)$")
+  if not whole or find(whole, "^0%d") then return false end
+  rest = string.match(rest, "^%.%d+(.*)$") or rest
+  return rest == "" or find(rest, "^[eE][+-]?%d+$") ~= nil
+end
+
+local function significant_digits(text)
+  local whole, fraction = string.match(text, "^%-?(%d+)%.?(%d*)")
+  local digits = whole .. fraction
+  return decimal.without_trailing_zeros(sub(digits, (find(digits, "[1-9]"))))
+end
+
+---As doubles, which is how providers read them; and by their digits too where a double cannot tell integers apart.
+local function is_same_number(a, b)
+  local value = number.parse(a)
+  return value == number.parse(b) and (math.abs(value) < TWO_53 or significant_digits(a) == significant_digits(b))
+end
+
 ---@param field Json? nil when it is missing or null
 local function field_holds(field, when)
   if when.op == "exists" then return field ~= nil end
   local kind = json.kind(field)
   local text = kind == "string" and field or (kind == "number" or kind == "boolean") and write(field) or nil
+  if kind == "number" and (when.op == "eq" or when.op == "ne") and is_number(when.value) then
+    return is_same_number(text, when.value) == (when.op == "eq")
+  end
   return some_text_holds({ text }, when.op, when.value)
 end
 
@@ -70,7 +97,8 @@ function tests.format(when, request)
 end
 
 function tests.modelId(when, request, facts)
-  return field_holds(header(facts, "x-gateway-model") or json.given(get(request, "metadata"), "model"), when)
+  local named = header(facts, "x-gateway-model")
+  return field_holds(named ~= "" and named or json.given(get(request, "metadata"), "model"), when)
 end
 
 function tests.fileSize(when, request)

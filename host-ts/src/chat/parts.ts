@@ -1,6 +1,7 @@
-/** A message's content, read for converters and conditions. */
+/** A message's content, read for converters. */
 import { unescape as decodePercents } from 'node:querystring';
 import type { Json } from '../json/json.ts';
+import { contentItems } from './content.ts';
 
 export interface MediaPart {
   type: 'image' | 'audio' | 'video' | 'file';
@@ -18,7 +19,7 @@ export type Part = ({ type: 'text'; text: Json } | MediaPart | { type: 'other'; 
 export function partsOf(message: Json): Part[] {
   const content = message.get('content');
   if (content?.type === 'string') return [{ type: 'text', text: content, source: content }];
-  return content?.items().map(readPart) ?? [];
+  return contentItems(message).map(readPart);
 }
 
 function readPart(source: Json): Part {
@@ -30,6 +31,8 @@ function readPart(source: Json): Part {
     case 'image_url':
     case 'video_url':
       return { type: name === 'image_url' ? 'image' : 'video', ...readUrl(body?.string() ?? member('url')), source };
+    case 'audio_url':
+      return { type: 'audio', ...readUrl(body?.string() ?? member('url')), source };
     case 'input_audio':
       return { type: 'audio', mediaType: `audio/${member('format')}`, data: member('data'), source };
     case 'file':

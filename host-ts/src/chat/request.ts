@@ -1,5 +1,7 @@
 import { invalidRequest } from '../errors.ts';
 import { type Json, MAX_CHILDREN } from '../json/json.ts';
+import { contentItems, joinedText } from './content.ts';
+import { isAttachment } from './marks.ts';
 import type { NativeRequest } from './native.ts';
 
 /** The one internal request. Its shape is that of Chat Completions, and its values are spans of what the caller sent. */
@@ -25,28 +27,13 @@ export function isInstruction(message: Json): boolean {
   return role !== undefined && (role.is('system') || role.is('developer'));
 }
 
-/** A message's content, or its text parts joined by line breaks. */
+/** A message's content, or the texts of its parts joined by line breaks. */
 export function messageText(message: Json): string {
-  const content = message.get('content');
-  if (content?.type !== 'array') return content?.string() ?? '';
-  return content
-    .items()
-    .filter((part) => part.get('type')?.is('text'))
-    .map((part) => part.get('text')?.string())
-    .filter(Boolean)
-    .join('\n');
-}
-
-const attachments = new WeakSet<Json>();
-
-/** Marks a user message that only carries the media of tool results, since a tool message holds only text. */
-export function asAttachment(message: Json): Json {
-  attachments.add(message);
-  return message;
+  return joinedText(contentItems(message));
 }
 
 export function isUsersOwn(message: Json): boolean {
-  return hasRole(message, 'user') && !attachments.has(message);
+  return hasRole(message, 'user') && !isAttachment(message);
 }
 
 export function lastUserText(messages: readonly Json[]): string | undefined {

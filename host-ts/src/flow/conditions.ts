@@ -1,16 +1,14 @@
 /** The tests of a `condition` node. Each decodes only the part of the request that it reads. */
+import { inlineBytes, partTypes } from '../chat/content.ts';
 import { type ChatRequest, hasRole, isUsersOwn, messageText } from '../chat/request.ts';
 import type { Condition, PartType, Scope, TextTest } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import type { Facts } from './routing-effects.ts';
 import { relates } from './value-operations.ts';
 
-const MEDIA_TYPES = new Map<string | undefined, PartType>([
-  ['image_url', 'image'],
-  ['input_audio', 'audio'],
-  ['video_url', 'video'],
-  ['file', 'file'],
-]);
+export { partTypes };
+
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 export function holds(when: Condition, request: ChatRequest, facts: Facts): boolean {
   const { messages, params } = request;
@@ -21,17 +19,21 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
       if (when.format === 'text') return types.size === Number(types.has('text'));
       return when.format.split('_').every((type) => types.has(type as PartType));
     }
-    case 'modelId':
-      return matches(when, facts.header('x-gateway-model') ?? fieldText(metadata?.get('model')));
-    case 'fileSize':
-      return relates(inlineBytes(messages), when.op, when.bytes);
+    case 'modelId': {
+      const named = facts.header('x-gateway-model');
+      return named ? matches(when, named) : fieldMatches(when, metadata?.get('model'));
+    }
+    case 'fileSize': {
+      const bytes = messages.reduce((total, message) => total + inlineBytes(message), 0);
+      return relates(bytes, when.op, when.bytes);
+    }
     case 'metadata': {
       if (when.source === 'header') return matches(when, facts.header(when.key.toLowerCase()));
       if (when.source === 'body' && when.key === 'messages') return matches(when, null);
       if (when.source === 'body' && when.key === 'model') return matches(when, facts.model);
       if (when.source === 'body' && when.key === 'stream') return matches(when, String(facts.stream ?? false));
-      if (when.source === 'metadata') return matches(when, fieldText(lookUp(metadata, when.key)));
-      return matches(when, fieldText(lookUp(params, when.key) ?? lookUp(facts.sent, when.key)));
+      if (when.source === 'metadata') return fieldMatches(when, lookUp(metadata, when.key));
+      return fieldMatches(when, lookUp(params, when.key) ?? lookUp(facts.sent, when.key));
     }
     case 'messageType':
       return inScope(messages, when.scope).some((message) =>
@@ -66,6 +68,21 @@ function matches({ op, value = '' }: TextTest, text: string | null | undefined):
   return op === 'eq' ? text === value : op === 'contains' ? text.includes(value) : text[op](value);
 }
 
+function fieldMatches(test: TextTest, field: Json | undefined): boolean {
+  const { op, value = '' } = test;
+  if (field?.type === 'number' && (op === 'eq' || op === 'ne') && NUMBER.test(value))
+    return isSameNumber(field.text(), value) === (op === 'eq');
+  return matches(test, fieldText(field));
+}
+
+/** As doubles, which is how providers read them; and by their digits too where a double cannot tell integers apart. */
+function isSameNumber(a: string, b: string): boolean {
+  const value = Number(a);
+  return value === Number(b) && (Math.abs(value) < 2 ** 53 || significantDigits(a) === significantDigits(b));
+}
+
+const significantDigits = (number: string) => /[1-9](\d*[1-9])?/.exec(number.replace(/\.|e.*/gi, ''))?.[0];
+
 function fieldText(field: Json | undefined): string | null | undefined {
   if (!field?.orAbsent()) return undefined;
   return field.type === 'object' || field.type === 'array' ? null : (field.string() ?? field.text());
@@ -77,38 +94,4 @@ function lookUp(holder: Holder, key: string): Json | undefined {
   return (
     holder?.get(key) ?? (key.split('.').reduce<Holder>((inner, step) => inner?.get(step), holder) as Json | undefined)
   );
-}
-
-const isText = (value: Json | undefined) => value?.type === 'string' && value.size > 2;
-
-export function partTypes(message: Json): PartType[] {
-  const content = message.get('content');
-  if (isText(content)) return ['text'];
-  return (content?.items() ?? []).flatMap((part) => {
-    const name = part.get('type')?.string();
-    if (name === 'text') return isText(part.get('text')) ? 'text' : [];
-    const kind =
-      name === 'file' && /^data:(image|audio|video)\//i.exec(part.get('file')?.get('file_data')?.string() ?? '')?.[1];
-    return kind ? (kind.toLowerCase() as PartType) : (MEDIA_TYPES.get(name) ?? []);
-  });
-}
-
-function inlineBytes(messages: readonly Json[]): number {
-  let total = 0;
-  for (const message of messages) for (const part of message.get('content')?.items() ?? []) total += partBytes(part);
-  return total;
-}
-
-function partBytes(part: Json): number {
-  const name = part.get('type')?.string();
-  if (name === undefined || !MEDIA_TYPES.has(name)) return 0;
-  const body = part.get(name);
-  const isLink = name.endsWith('_url');
-  const text =
-    (isLink ? (body?.get('url') ?? body) : body?.get(name === 'file' ? 'file_data' : 'data'))?.string() ?? '';
-  const head = /^data:[^,]*,/i.exec(text)?.[0];
-  if (head === undefined && (isLink || /^(https?|gs):/i.test(text))) return 0;
-  const payload = text.slice(head?.length ?? 0);
-  if (head !== undefined && !/;base64,$/i.test(head)) return Buffer.byteLength(payload);
-  return Math.floor((Buffer.byteLength(payload.replace(/[= \t\f\r\n]+/g, '')) * 3) / 4);
 }

@@ -67,7 +67,7 @@ export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: 
 
   if (route && chat.refusesRoutes) throw nodeFailed(`${quote(model)} is a route, and this node takes only real models`);
   if (route) enterRoute(job, model);
-  if ((param(request, 'n')?.number() ?? 1) > 1 && !program.onlyForwards)
+  if ((param(request, 'n')?.number() ?? 1) > 1 && !program.takesSeveralChoices)
     throw invalidRequest('n', 'must be 1 for a flow');
   const passthrough: Serve = (sent, child, childSink) => serveChat(gateway, { model, request: sent }, child, childSink);
   const flow = { program, trusted: !inline, request, sink, name: route && model, passthrough };

@@ -14,8 +14,10 @@ export interface Program {
   plan: FlowPlan;
   /** Beside `plan.policies`. */
   policies: readonly Policy[];
-  /** Whether it only forwards the request, which may then ask for several choices. */
+  /** Whether it calls no model through a policy of its own. */
   onlyForwards: boolean;
+  /** Whether `n` may be above 1. A node that writes or reads a reply knows of only one choice. */
+  takesSeveralChoices: boolean;
 }
 
 const knownPrograms = new WeakMap<AdmittedFlow, Program>();
@@ -46,9 +48,27 @@ export async function admitProgram(core: Core, document: Buffer, fields: Fields,
     faults.push(faultAt(node, 'timezone', `${quote(node.timezone)} is not an IANA time zone, such as "Europe/Paris"`));
   }
   if (faults.length > 0) throw refusal('invalid_flow', faults);
-  const program = { identity, fingerprint, plan, policies, onlyForwards: !!plan.forwards && policies.length === 0 };
+  const onlyForwards = !!plan.forwards && policies.length === 0;
+  const program = { identity, fingerprint, plan, policies, onlyForwards, takesSeveralChoices: relaysReplies(plan) };
   knownPrograms.set(flow, program);
   return program;
+}
+
+/** Whether every reply is a `model` node's, and is only handed on. */
+function relaysReplies({ forwards, nodes }: FlowPlan): boolean {
+  const holdsReply: boolean[] = [];
+  for (const node of nodes) {
+    const replies = node.inputs.flatMap((input, position) => (holdsReply[input] ? position : []));
+    if (node.kind === 'llm' || !replies.every((position) => handsOn(node, position))) return false;
+    holdsReply.push(node.kind === 'model' || replies.length > 0);
+  }
+  return !!forwards;
+}
+
+function handsOn(node: PlanNode, position: number): boolean {
+  const { kind } = node;
+  if (kind === 'data') return node.operation === 'choose' && position > 0;
+  return position === 0 && (kind === 'output' || kind === 'block' || kind === 'trace');
 }
 
 /** For a flow that a caller sent. */

@@ -40,7 +40,7 @@ export class PortCrossing {
     if (value === undefined) return undefined;
     switch (type) {
       case 'request': {
-        const request = { ...this.requests.take(value), native: this.callersRequest.native };
+        const request = this.requests.take(value, this.callersRequest.native);
         return { text: lastUserText(request.messages) ?? '', request };
       }
       case 'response':

@@ -1,3 +1,6 @@
+import { inheritMarks } from '../chat/marks.ts';
+import { type NativeRequest, noteEdits } from '../chat/native.ts';
+import { pairUp } from '../chat/pairing.ts';
 import type { ChatRequest } from '../chat/request.ts';
 import { quote } from '../errors.ts';
 import type { Json } from '../json/json.ts';
@@ -8,7 +11,9 @@ import { definedEntries, fromPlain, isPlainObject, toPlain } from './plain.ts';
 const RESERVED_PARAMS = ['model', 'stream', 'messages', 'flow_ir', 'flow_input', 'policy_ir'];
 
 /** How a span would be written after a trip through a plugin that left it alone. */
-const respelt = (json: Json) => fromPlain(toPlain(json)).text();
+const respelt = (json: Json) => fromPlain(toPlain(json));
+
+const placeOf = (message: Json) => toJson([message.get('role'), message.get('tool_call_id')]).text();
 
 /** The requests that one call of a plugin was shown, so that what comes back unchanged keeps its bytes. */
 export class ShownRequests {
@@ -25,7 +30,7 @@ export class ShownRequests {
     return { messages, params: Object.fromEntries([...request.params].map(([key, json]) => [key, toPlain(json)])) };
   }
 
-  take(value: unknown): ChatRequest {
+  take(value: unknown, native: NativeRequest | undefined): ChatRequest {
     if (!isPlainObject(value) || !Array.isArray(value.messages) || !isPlainObject(value.params))
       throw new TypeError('a request must be {messages, params}');
     const params = definedEntries(value.params);
@@ -35,21 +40,49 @@ export class ShownRequests {
       [];
     if (forbidden !== undefined) throw new TypeError(`a rewritten request cannot set ${quote(forbidden)}`);
     const shownParams = new Map(this.requests.toReversed().flatMap((request) => [...request.params]));
-    return { messages: this.takeMessages(value.messages), params: keepingUnchanged(params, shownParams) };
+    return {
+      messages: this.takeMessages(value.messages, native),
+      params: keepingUnchanged(params, shownParams),
+      native,
+    };
   }
 
-  /** Messages are known by their content, since a plugin may edit them in place, copy them or move them. */
-  private takeMessages(messages: unknown[]): Json[] {
-    const texts = new Map(this.requests.flatMap((request) => request.messages.map((json) => [json, respelt(json)])));
-    const byText = new Map([...texts].map(([json, text]) => [text, json]));
-    return Array.from(messages, (message, index) => {
-      if (!isPlainObject(message) || typeof message.role !== 'string')
-        throw new TypeError(`message ${index} must be an object with a role`);
-      const text = fromPlain(message).text();
-      const origin = this.origins.get(message) ?? this.requests[0]?.messages[index];
-      if (origin && texts.get(origin) === text) return origin;
-      return byText.get(text) ?? toJson(keepingUnchanged(definedEntries(message), origin?.members()));
+  private takeMessages(messages: unknown[], native: NativeRequest | undefined): Json[] {
+    const written = Array.from(messages, (message, index) => {
+      if (isPlainObject(message) && typeof message.role === 'string') return fromPlain(message);
+      throw new TypeError(`message ${index} must be an object with a role`);
     });
+    const spellings = new Map(
+      this.requests.flatMap((request) => request.messages.map((json) => [json, respelt(json)])),
+    );
+    const byText = new Map([...spellings].map(([json, spelling]) => [spelling.text(), json]));
+    const origins = this.originsOf(messages, written, spellings);
+    const edits = new Map<Json, Json | undefined>();
+    const taken = written.map((json, index) => {
+      const origin = origins[index];
+      const same = origin ?? byText.get(json.text());
+      if (same && spellings.get(same)?.raw().equals(json.raw())) return same;
+      const edited = toJson(keepingUnchanged(definedEntries(messages[index] as PlainObject), origin?.members()));
+      if (origin) inheritMarks(origin, edited);
+      edits.set(edited, origin);
+      return edited;
+    });
+    if (native && edits.size > 0) noteEdits(native, edits);
+    return taken;
+  }
+
+  /** A plugin may edit messages in place, copy them or move them, so a copy is known by its content. */
+  private originsOf(messages: unknown[], written: Json[], spellings: ReadonlyMap<Json, Json>): (Json | undefined)[] {
+    const known = messages.map((message) => this.origins.get(message));
+    const taken = new Set(known);
+    const open = [...spellings].filter(([json]) => !taken.has(json));
+    const copies = written.filter((_, index) => !known[index]);
+    const pairs = pairUp(
+      open.map(([, spelling]) => spelling),
+      copies,
+      placeOf,
+    ).values();
+    return known.map((origin) => origin ?? open[pairs.next().value ?? -1]?.[0]);
   }
 }
 
@@ -58,7 +91,7 @@ function keepingUnchanged(members: [string, unknown][], shown?: ReadonlyMap<stri
     members.map(([key, value]) => {
       const json = fromPlain(value);
       const before = shown?.get(key);
-      return [key, before && respelt(before) === json.text() ? before : json];
+      return [key, before && respelt(before).text() === json.text() ? before : json];
     }),
   );
 }

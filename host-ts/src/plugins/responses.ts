@@ -15,8 +15,15 @@ const toolCall = z.looseObject({
 const response = z.strictObject({ text: z.string(), toolCalls: z.array(toolCall).default([]) });
 
 export function showResponse(value: Value): PluginResponse {
-  const calls = value instanceof Json ? undefined : value.toolCalls;
-  return { text: asContent(value), ...(calls?.length && { toolCalls: toPlain(toJson(calls)) as PlainObject[] }) };
+  if (value instanceof Json) return { text: asContent(value) };
+  const { toolCalls: calls, reply } = value as Generation;
+  const [choice, another] = reply?.completion.choices ?? [];
+  // A target's defaults, another plugin or the provider itself may have asked for more than the caller did.
+  if (another) throw new TypeError('the reply has several choices, and a plugin can be shown only one');
+  // What a model says in these members, it says in place of the content.
+  const { refusal, audio } = (choice?.message ?? {}) as { refusal?: unknown; audio?: { transcript?: unknown } };
+  const text = [value.text, refusal, audio?.transcript].filter((said) => said && typeof said === 'string').join('\n');
+  return { text, ...(calls?.length && { toolCalls: toPlain(toJson(calls)) as PlainObject[] }) };
 }
 
 /** An edit of a model's reply, `shown`, keeps its usage, and still says so if the model was cut short. */

@@ -21,7 +21,7 @@ function converters<P extends Protocol & keyof Adapter>(attempt: Attempt, protoc
 const speaksNatively = ({ target }: Attempt, { native }: ChatRequest) => native?.api === target.provider.adapter.api;
 
 function wireRequest(attempt: Attempt, request: ChatRequest, stream: boolean): WireRequest {
-  if (!speaksNatively(attempt, request)) refuseLosses(request);
+  refuseLosses(request, speaksNatively(attempt, request));
   return converters(attempt, 'chat').request(request, attempt.target, stream);
 }
 

@@ -3,6 +3,7 @@ import { type ChatRequest, param } from '../chat/request.ts';
 import { Failure } from '../errors.ts';
 import { JsonError } from '../json/error.ts';
 import { Json } from '../json/json.ts';
+import { toJson } from '../json/write.ts';
 
 /** Bookkeeping and hints, which do not change the answer. A seed is best effort wherever it is taken. */
 const HARMLESS = new Set([
@@ -36,6 +37,16 @@ export function cannotCarry(api: string, place: string, what = place): Failure {
   return new Failure('bad_request', `the ${api} API cannot carry ${what.slice(0, 200)}`, {
     param: place.slice(0, 200),
   });
+}
+
+/** One content part as an adapter's `convert` writes it, or undefined when it cannot. */
+export function carriedPart(part: Json, convert: (message: Json, place: string) => object[]): Json[] | undefined {
+  try {
+    return convert(toJson({ content: [part] }), '').map(toJson);
+  } catch (error) {
+    if (error instanceof Failure) return undefined;
+    throw error;
+  }
 }
 
 /** Refuses each parameter that the adapter does not carry and that could change the answer. */

@@ -8,7 +8,7 @@ import { isThought, thinkingBlocks } from './thinking-blocks.ts';
 import { ToolIds } from './tool-ids.ts';
 import { API, type Block, type Members, type Turn } from './wire.ts';
 
-/** With `own`, the messages that an Anthropic client sent and nothing has changed keep their blocks. */
+/** With `own`, the messages that an Anthropic client sent keep their blocks. */
 export function convertMessages(
   messages: readonly Json[],
   own?: OwnConversation,
@@ -21,7 +21,7 @@ export function convertMessages(
     const message = messages[index] as Json;
     const place = `messages/${index}`;
     const origin = originAt(own, messages, index);
-    if (origin) index += origin.messages.length - 1;
+    if (origin) index += origin.run.length - 1;
     if (origin?.turn && isInstruction(message)) {
       turns.push({ ...Object.fromEntries(origin.turn.members()), role: 'system', content: ownBlocks(origin, ids) });
       continue;

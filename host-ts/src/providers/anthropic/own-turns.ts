@@ -1,4 +1,4 @@
-/** An Anthropic client's own blocks, for the messages that nothing has changed. */
+/** An Anthropic client's own blocks, for the messages that still have them. */
 import type { Json } from '../../json/json.ts';
 import type { ToolIds } from './tool-ids.ts';
 import type { Block } from './wire.ts';
@@ -6,29 +6,38 @@ import type { Block } from './wire.ts';
 /** The signature that we give to other providers' reasoning. Anthropic would refuse such a block. */
 export const UNSIGNED = 'flowir-unsigned';
 
-/** A run of internal messages, and what it was made from. */
+/** What an internal message was made from. */
 export interface Origin {
-  messages: readonly Json[];
+  /** The message as first converted. */
+  message: Json;
+  /** The messages, as first converted, that can use their blocks only together: a turn's tool results and their media. */
+  run: readonly Json[];
   blocks: readonly Json[];
   /** Absent for the `system` member. */
   turn: Json | undefined;
 }
 
 export interface OwnConversation {
-  /** By the first message of each run. */
   origins: ReadonlyMap<Json, Origin>;
   /** Whether another provider wrote some of it, in ways that Anthropic may refuse. */
   hasForeignTurns: boolean;
 }
 
-/** The origin of the run that starts at `index`, if all of the run is still there. */
+/** The origin of the run that starts at `index`, with the blocks of all its messages, if all of the run is still there. */
 export function originAt(
   own: OwnConversation | undefined,
   messages: readonly Json[],
   index: number,
 ): Origin | undefined {
   const origin = own?.origins.get(messages[index] as Json);
-  return origin?.messages.every((message, offset) => message === messages[index + offset]) ? origin : undefined;
+  if (!own || !origin || origin.run.length === 1) return origin;
+  const blocks: Json[] = [];
+  for (const [offset, message] of origin.run.entries()) {
+    const next = own.origins.get(messages[index + offset] as Json);
+    if (next?.message !== message) return undefined;
+    blocks.push(...next.blocks);
+  }
+  return { ...origin, blocks };
 }
 
 export function ownBlocks({ blocks }: Origin, ids: ToolIds): Block[] {

@@ -5,7 +5,8 @@ import { toJson } from '../../../json/write.ts';
 import { Shape, shapesOf } from './fields.ts';
 
 const TEXT = toJson('text');
-const NOT_PROSE = /^(type|id|tool_use_id|cache_control|signature|encrypted_\w+)$/;
+export const TOOL_FAILED = 'The tool failed.';
+export const NOT_PROSE = /^(type|id|tool_use_id|cache_control|signature|encrypted_\w+)$/;
 
 export function blocksOf(content: Json | undefined, place: string): Shape[] {
   if (content?.type === 'string') {
@@ -16,24 +17,32 @@ export function blocksOf(content: Json | undefined, place: string): Shape[] {
   return shapesOf(content, place);
 }
 
-/** The strings in a value that we cannot convert, so that guards read them too. */
-function proseOf(source: Json): string {
+type Part = { type: 'text'; text: Json } | { type: 'image_url'; image_url: object } | { type: 'file'; file: object };
+
+/** The strings and the inline data in a value that we cannot convert, so that guards read them too. */
+function readUnknown(source: Json): { prose: string; media: Part[] } {
   const texts: string[] = [];
+  const media: Part[] = [];
   const values = [source.decode()];
   for (const value of values) {
     if (typeof value === 'string') texts.push(value);
-    if (typeof value !== 'object' || value === null || ('type' in value && value.type === 'base64')) continue;
-    for (const [name, inner] of Object.entries(value)) if (!NOT_PROSE.test(name)) values.push(inner);
+    if (typeof value !== 'object' || value === null) continue;
+    const { type, media_type, data } = value as Record<string, unknown>;
+    if (type !== 'base64') {
+      for (const [name, inner] of Object.entries(value)) if (!NOT_PROSE.test(name)) values.push(inner);
+    } else if (typeof media_type === 'string' && typeof data === 'string') {
+      media.push({ type: 'file', file: { file_data: `data:${media_type};base64,${data}` } });
+    }
   }
-  return texts.join('\n');
+  return { prose: texts.join('\n'), media };
 }
-
-type Part = { type: 'text'; text: Json } | { type: 'image_url'; image_url: object } | { type: 'file'; file: object };
 
 /** Gathers the parts of one message, and the places of what they leave out. */
 export class Content {
   readonly parts: Part[] = [];
   readonly lost: string[] = [];
+  /** The size of the documents that became text parts, if there are any. */
+  documentBytes: number | undefined;
 
   get texts(): Json[] {
     return this.parts.filter((part) => part.type === 'text').map(({ text }) => text);
@@ -61,18 +70,21 @@ export class Content {
       this.lost.push(...block.beyond('text', 'citations'));
     } else if (type === 'image') this.addImage(block);
     else if (type === 'document') this.addDocument(block);
+    else if (type === 'container_upload') this.addUpload(block, 'file');
     else this.addUnknown(block);
   }
 
   private addUnknown(block: Shape): void {
-    this.addText(proseOf(block.source));
+    const { prose, media } = readUnknown(block.source);
+    this.addText(prose);
+    for (const part of media) this.parts.push(part);
     this.lost.push(block.place);
   }
 
   private addImage(block: Shape): void {
     const source = block.object('source');
     this.lost.push(...block.beyond('source'));
-    if (source.string('type') === 'file') this.addUpload(source);
+    if (source.string('type') === 'file') this.addUpload(source, 'image');
     else this.parts.push({ type: 'image_url', image_url: { url: urlOf(source) } });
   }
 
@@ -81,22 +93,31 @@ export class Content {
     const type = source.requireString('type');
     this.lost.push(...block.beyond('source', 'title', 'context', 'citations'));
     if (block.get('citations')?.get('enabled')?.boolean()) this.lost.push(`${block.place}/citations`);
-    this.addText(block.string('title'));
-    this.addText(block.string('context'));
+    for (const text of [block.get('title', 'string'), block.get('context', 'string')])
+      if (!text?.is('')) this.addText(text);
+    if (type === 'file') this.addUpload(source, 'file');
+    else if (type === 'text' || type === 'content') this.addWrittenDocument(source, type);
+    else this.parts.push({ type: 'file', file: { filename: 'document.pdf', file_data: urlOf(source) } });
+  }
+
+  /** It goes to other providers as text, since few of them take a text file. */
+  private addWrittenDocument(source: Shape, type: 'text' | 'content'): void {
+    const first = this.parts.length;
     if (type === 'text') this.addText(source.require('data', 'string'));
-    else if (type === 'file') this.addUpload(source);
-    else if (type !== 'content') {
-      this.parts.push({ type: 'file', file: { filename: 'document.pdf', file_data: urlOf(source) } });
-    } else {
+    else {
       for (const inner of blocksOf(source.require('content'), `${source.place}/content`)) {
         if (inner.string('type') === 'document') throw inner.fault('type', 'must be text or image');
         this.add(inner);
       }
     }
+    this.documentBytes ??= 0;
+    for (const part of this.parts.slice(first)) if (part.type === 'text') this.documentBytes += part.text.stringBytes();
   }
 
-  private addUpload(source: Shape): void {
-    this.parts.push({ type: 'file', file: { file_id: source.require('file_id', 'string') } });
+  /** The part is for guards and plugins to see: no other provider knows the ID. */
+  private addUpload(source: Shape, kind: 'image' | 'file'): void {
+    const upload = { file_id: source.require('file_id', 'string') };
+    this.parts.push(kind === 'image' ? { type: 'image_url', image_url: upload } : { type: 'file', file: upload });
     this.lost.push(`${source.place}/file_id`);
   }
 }

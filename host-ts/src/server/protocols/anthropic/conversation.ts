@@ -1,13 +1,17 @@
 /** `system` and `messages` as internal messages, each of which remembers the blocks that it was made from. */
-import { type Loss, type Rewrite, withText } from '../../../chat/native.ts';
-import { asAttachment } from '../../../chat/request.ts';
+
+import type { OwnMessage } from '../../../chat/edits.ts';
+import { asAttachment, withDocuments } from '../../../chat/marks.ts';
+import { type Loss, type OwnBlocks, type Rewrite, withText } from '../../../chat/native.ts';
+import { hasRole } from '../../../chat/request.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
 import { type Origin, type OwnConversation, UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
-import { blocksOf, Content } from './content.ts';
+import { blocksOf, Content, TOOL_FAILED } from './content.ts';
 import { lossAt, type Shape, shapesOf } from './fields.ts';
+import { ownMessage } from './sources.ts';
 
-export class Conversation implements OwnConversation {
+export class Conversation implements OwnConversation, OwnBlocks {
   readonly messages: Json[] = [];
   readonly losses: Loss[] = [];
   readonly origins = new Map<Json, Origin>();
@@ -24,37 +28,51 @@ export class Conversation implements OwnConversation {
       else if (role === 'user') this.addUser(blocks, turn);
       else if (role === 'system') this.addPlain(role, blocks, turn);
       else throw turn.fault('role', 'must be user, assistant or system');
-      for (const place of turn.beyond('role', 'content')) this.losses.push(lossAt(place, this.messages.at(-1)));
+      for (const place of turn.beyond('role', 'content')) this.loseOfTurn(place);
     }
     const last = all.at(-1);
-    if (last?.string('role') === 'assistant') {
-      this.losses.push(lossAt(last.place, this.messages.at(-1), `${last.place}, an answer to be continued`));
-    }
+    if (last?.string('role') === 'assistant') this.loseOfTurn(last.place, `${last.place}, an answer to be continued`);
   }
 
   reword(message: Json, reworded: Json, rewrite: Rewrite): void {
     const origin = this.origins.get(message);
-    if (origin)
-      this.origins.set(reworded, {
-        ...origin,
-        messages: [reworded],
-        blocks: withText(origin.blocks, rewrite, 'text'),
-      });
+    if (origin) this.origins.set(reworded, { ...origin, blocks: withText(origin.blocks, rewrite, 'text') });
   }
 
-  private add(values: object[], [lost]: string[], blocks: Shape[], turn: Shape | undefined): void {
-    const messages = values.map(toJson);
-    for (const message of messages) {
+  read(message: Json): OwnMessage | undefined {
+    const blocks = this.origins.get(message)?.blocks;
+    return blocks?.length ? ownMessage(message, blocks) : undefined;
+  }
+
+  keep(message: Json, edited: Json, kept: Json[]): void {
+    const origin = this.origins.get(message) as Origin;
+    const result = hasRole(message, 'tool') ? origin.blocks[0] : undefined;
+    const content = kept.length > 0 ? kept : undefined;
+    const blocks = result ? [toJson(new Map<string, unknown>(result.members()).set('content', content))] : kept;
+    this.origins.set(edited, { ...origin, blocks });
+  }
+
+  private loseOfTurn(place: string, what?: string): void {
+    this.losses.push({ ...lossAt(place, this.messages.at(-1), what), ofTurn: true });
+  }
+
+  /** In a run of several messages, each is made from one block, and the attachment from none. */
+  private add(run: Json[], [lost]: string[], all: Shape[], turn: Shape | undefined): void {
+    const sources = all.map(({ source }) => source);
+    for (let at = 0; at < run.length; at++) {
+      const message = run[at] as Json;
       this.messages.push(message);
       if (lost) this.losses.push(lossAt(lost, message));
+      const blocks = run.length === 1 ? sources : sources.slice(at, at + 1);
+      this.origins.set(message, { message, run, blocks, turn: turn?.source });
     }
-    this.origins.set(messages[0] as Json, { messages, blocks: blocks.map(({ source }) => source), turn: turn?.source });
   }
 
   private addPlain(role: string, blocks: Shape[], turn: Shape | undefined): void {
     const content = new Content();
     for (const block of blocks) content.add(block);
-    this.add([{ role, content: content.value(role === 'system' ? '\n\n' : undefined) }], content.lost, blocks, turn);
+    const message = toJson({ role, content: content.value(role === 'system' ? '\n\n' : undefined) });
+    this.add([withDocuments(message, content.documentBytes)], content.lost, blocks, turn);
   }
 
   private addUser(blocks: Shape[], turn: Shape): void {
@@ -68,16 +86,17 @@ export class Conversation implements OwnConversation {
   /** A tool message holds only text, so media follow in a user message. */
   private addResults(results: Shape[], turn: Shape): void {
     const attached = new Content();
-    const messages: object[] = results.map((result) => {
+    const messages = results.map((result) => {
       const tool_call_id = result.requireString('tool_use_id');
       const content = new Content();
-      if (result.get('is_error', 'boolean')?.boolean()) content.addText('The tool failed.');
+      if (result.get('is_error', 'boolean')?.boolean()) content.addText(TOOL_FAILED);
       for (const block of blocksOf(result.get('content'), `${result.place}/content`)) content.add(block);
       const { media, texts, lost } = content;
       attached.lost.push(...lost.slice(0, 1), ...result.beyond('tool_use_id', 'content', 'is_error'));
       if (media.length > 0) attached.addText(`Attached to the result of the tool call ${tool_call_id}:`);
       for (const part of media) attached.parts.push(part);
-      return { role: 'tool', tool_call_id, content: texts.map((text) => text.string()).join('\n') };
+      const message = toJson({ role: 'tool', tool_call_id, content: texts.map((text) => text.string()).join('\n') });
+      return withDocuments(message, content.documentBytes);
     });
     if (attached.parts.length > 0) messages.push(asAttachment(toJson({ role: 'user', content: attached.parts })));
     this.add(messages, attached.lost, results, turn);
@@ -109,6 +128,6 @@ export class Conversation implements OwnConversation {
       thinking_blocks: signed.length > 0 ? signed : undefined,
       tool_calls: calls.length > 0 ? calls : undefined,
     };
-    this.add([message], content.lost, blocks, turn);
+    this.add([withDocuments(toJson(message), content.documentBytes)], content.lost, blocks, turn);
   }
 }

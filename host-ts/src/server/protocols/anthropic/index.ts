@@ -32,7 +32,7 @@ export const anthropicMessages: ClientProtocol = {
       losses: [...losses, ...conversation.losses],
       thinks,
       conversation,
-      reword: (...change) => conversation.reword(...change),
+      own: conversation,
     };
     return {
       input: { model, ...ours, request: { ...converted, native } },

@@ -1,14 +1,16 @@
 /** Gemini's system instruction and contents as messages. */
-import { type Loss, type Rewrite, withText } from '../../../chat/native.ts';
-import { asAttachment } from '../../../chat/request.ts';
+
+import type { OwnMessage } from '../../../chat/edits.ts';
+import { asAttachment } from '../../../chat/marks.ts';
+import { type Loss, type OwnBlocks, type Rewrite, withText } from '../../../chat/native.ts';
 import { invalidRequest } from '../../../errors.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
 import type { OwnCall, OwnContents } from '../../../providers/gemini/native.ts';
 import { Fields, lossAt } from './fields.ts';
-import { takeMedia } from './media.ts';
+import { PART_HINTS, plainOutput, takeMedia, unknownKinds } from './media.ts';
+import { ownMessage } from './sources.ts';
 
-const PART_HINTS = ['thoughtSignature', 'mediaResolution', 'partMetadata'];
 const ROLES = new Map([
   ['', 'user'],
   ['user', 'user'],
@@ -27,7 +29,7 @@ function contentOf(parts: ContentPart[], role: string): unknown {
   return texts.length === 1 ? texts[0] : texts.map((text) => text.string()).join('');
 }
 
-export class ContentsReader implements OwnContents {
+export class ContentsReader implements OwnContents, OwnBlocks {
   readonly messages: Json[] = [];
   readonly losses: Loss[] = [];
   readonly parts = new Map<Json, readonly Json[]>();
@@ -56,6 +58,16 @@ export class ContentsReader implements OwnContents {
   reword(message: Json, reworded: Json, rewrite: Rewrite): void {
     const own = this.parts.get(message);
     if (own) this.parts.set(reworded, withText(own, rewrite));
+  }
+
+  read(message: Json): OwnMessage | undefined {
+    const own = this.parts.get(message);
+    return own && ownMessage(message, own);
+  }
+
+  keep(_message: Json, edited: Json, parts: Json[]): void {
+    // With no part left, the usual conversion knows what to leave out.
+    if (parts.length > 0) this.parts.set(edited, parts);
   }
 
   private addTurn(role: string, turn: Fields[]): void {
@@ -91,11 +103,7 @@ export class ContentsReader implements OwnContents {
       const call = role === 'assistant' && part.objectIfGiven('functionCall');
       if (call) calls.push(this.readCall(call, part.text('thoughtSignature'), calls.length === 0, lost));
       lost.push(...part.unread(...PART_HINTS));
-      // Code, its output and kinds that we do not know are still shown to guards.
-      for (const [name, value] of part.rest) {
-        if (value.type === 'object' && name !== 'videoMetadata' && !PART_HINTS.includes(name))
-          content.push({ type: 'text', text: toJson(value.text()) });
-      }
+      for (const value of unknownKinds(part)) content.push({ type: 'text', text: toJson(value.text()) });
     }
     for (const piece of turn) lost.push(...piece.unread('role'));
     // Most providers take only text in a tool's result.
@@ -143,7 +151,7 @@ export class ContentsReader implements OwnContents {
     const id = this.closeCall(response.text('id') ?? '', response.require('name', 'string').string() as string);
     if (!id) throw invalidRequest(response.place, 'answers no functionCall of the turn before it');
     const value = response.take('response', 'object');
-    const output = value?.members().size === 1 ? value.get('output')?.string() : undefined;
+    const output = plainOutput(value)?.string();
     const media = response.objects('parts').flatMap((part) => {
       const taken = takeMedia(part, lost);
       lost.push(...part.unread());

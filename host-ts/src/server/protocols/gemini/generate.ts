@@ -38,7 +38,7 @@ export const geminiGenerate: ClientProtocol = {
       losses: [...fields.unread(...HINTS).map((place) => lossAt(place)), ...losses, ...contents.losses],
       thinks,
       contents,
-      reword: (...change) => contents.reword(...change),
+      own: contents,
     };
     return {
       input: { model, ...ours, request: { ...converted, native } },

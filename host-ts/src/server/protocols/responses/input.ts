@@ -1,5 +1,5 @@
 /** Input items as chat messages. */
-import { asAttachment } from '../../../chat/request.ts';
+import { asAttachment } from '../../../chat/marks.ts';
 import { invalidRequest, quote } from '../../../errors.ts';
 import type { Json } from '../../../json/json.ts';
 import { toJson } from '../../../json/write.ts';
