@@ -21,10 +21,9 @@ export function partTexts(part: Json): Json[] {
 }
 
 export function joinedText(parts: readonly Json[]): string {
-  return parts
-    .flatMap(partTexts)
-    .map((text) => text.string())
-    .join('\n');
+  let joined = '';
+  for (const part of parts) for (const text of partTexts(part)) joined += `${joined && '\n'}${text.string()}`;
+  return joined;
 }
 
 function byName(lists: Record<string, string>): Map<string | undefined, PartType> {
