@@ -175,6 +175,14 @@ describe('a middleware that lists a model', () => {
   });
 });
 
+test('several choices pass a middleware that hands the reply on, and not one that reads it', async () => {
+  const reading = flow({ next: { kind: 'model', inputs: ['in'], passthrough: true }, edit: llm(['next']) });
+  const ask = async (pipeline) =>
+    (await setUp({ middlewares: [{ name: 'own', pipeline }] })).chat({ model: 'small', messages: HELLO, n: 2 });
+  expect((await ask(noSecrets)).status).toBe(200);
+  expect((await ask(reading)).body.error.message).toBe('n must be 1, since "own" writes or reads the reply');
+});
+
 test('a route that reaches itself at run time is stopped', async () => {
   const routes = { loop: flow({ m: { kind: 'model', inputs: ['in', 'in'] } }) };
   const { chat } = await setUp({ routes });

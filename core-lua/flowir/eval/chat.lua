@@ -82,6 +82,7 @@ local function parts_of(message)
   local content = json.given(message, "content")
   return json.kind(content) == "array" and content or { content }
 end
+chat.parts = parts_of
 
 local function add_text(texts, text)
   if type(text) == "string" and text ~= "" then texts[#texts + 1] = text end

@@ -65,13 +65,29 @@ local function with_member(object, key, value)
   return copy
 end
 
+local function is_said(text) return type(text) == "string" and text ~= "" end
+
+---@return Json? # what is left of a part of another type once its text has moved, unless that is only its type
+local function without_texts(part)
+  if is_said(part) then return nil end
+  if not is_said(get(part, "text")) and not is_said(get(part, "refusal")) then return part end
+  local rest, has_more = json.object(), false
+  for key, value in json.members(part) do
+    if key ~= "text" and key ~= "refusal" then
+      json.set(rest, key, value)
+      has_more = has_more or key ~= "type"
+    end
+  end
+  return has_more and rest or nil
+end
+
 ---The text parts become one, where the first stood or else in front. It has the members of all, such as a cache mark.
 local function with_text(message, text)
-  local content, parts, merged = get(message, "content"), json.array(), nil
-  if json.kind(content) ~= "array" then return with_member(message, "content", text) end
-  for _, part in ipairs(content) do
+  local kind, parts, merged = json.kind(get(message, "content")), json.array(), nil
+  if kind ~= "array" and kind ~= "object" then return with_member(message, "content", text) end
+  for _, part in ipairs(chat.parts(message)) do
     if get(part, "type") ~= "text" then
-      parts[#parts + 1] = part
+      parts[#parts + 1] = without_texts(part)
     elseif merged then
       for key, value in json.members(part) do json.set(merged, key, value) end
     else

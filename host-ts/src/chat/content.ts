@@ -7,11 +7,12 @@ import type { Json } from '../json/json.ts';
 import { documentBytes } from './marks.ts';
 
 /** A string or an object stands for a list of one. */
-export function contentItems(message: Json): Json[] {
-  const content = message.get('content');
+export function itemsOf(content: Json | undefined): Json[] {
   if (content?.type === 'array') return content.items();
   return content?.orAbsent() ? [content] : [];
 }
+
+export const contentItems = (message: Json) => itemsOf(message.get('content'));
 
 const isText = (value: Json | undefined): value is Json => value?.type === 'string' && value.size > 2;
 

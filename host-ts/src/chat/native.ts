@@ -2,7 +2,7 @@
 import { Failure } from '../errors.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
-import { contentItems, joinedText } from './content.ts';
+import { contentItems, joinedText, partTexts } from './content.ts';
 import { layEdit, type OwnMessage } from './edits.ts';
 import { inheritMarks } from './marks.ts';
 import type { ChatRequest } from './request.ts';
@@ -104,12 +104,24 @@ function strand(loss: Loss): Loss {
 
 /** The text parts become one, where the first stood, or else in front. They have this `type`, unless parts have none. */
 export function withText(parts: readonly Json[], rewrite: Rewrite, type?: string): Json[] {
-  const isText = (part: Json) => (type ? part.get('type')?.is(type) : part.get('text'));
-  const texts = parts.filter(isText);
-  const members = new Map<string, unknown>(texts.length > 0 ? [] : [['type', type]]);
-  for (const part of texts) for (const [name, value] of part.members()) members.set(name, value);
-  members.set('text', rewrite(joinedText(parts)));
-  return parts.filter((part) => !isText(part)).toSpliced(Math.max(0, parts.findIndex(isText)), 0, toJson(members));
+  const members = new Map<string, unknown>();
+  const others: Json[] = [];
+  let at: number | undefined;
+  for (const part of parts) {
+    if (type ? part.get('type')?.is(type) : part.get('text')) {
+      at ??= others.length;
+      for (const [name, value] of part.members()) members.set(name, value);
+    } else others.push(...withoutTexts(part));
+  }
+  if (at === undefined) members.set('type', type);
+  return others.toSpliced(at ?? 0, 0, toJson(members.set('text', rewrite(joinedText(parts)))));
+}
+
+/** What is left of a part of another type once its text has moved, unless that is only its type. */
+function withoutTexts(part: Json): Json[] {
+  if (partTexts(part).length === 0) return [part];
+  const rest = new Map([...part.members()].filter(([name]) => name !== 'text' && name !== 'refusal'));
+  return rest.size > Number(rest.has('type')) ? [toJson(rest)] : [];
 }
 
 /** Members by which a provider adds an earlier conversation, files or tools of its own. */

@@ -1,10 +1,11 @@
 /** What `inspect`, `excerpt`, `rewrite` and `respond` nodes make of a request. */
+
+import { contentItems, itemsOf, partTexts, partTypes } from '../chat/content.ts';
 import { noteRewording, withText } from '../chat/native.ts';
 import { type ChatRequest, isInstruction, isUsersOwn, lastUserText, messageText, param } from '../chat/request.ts';
 import type { RequestFact } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
-import { partTypes } from './conditions.ts';
 import { MAX_PROMPT_BYTES } from './prompt.ts';
 import type { Facts } from './routing-effects.ts';
 import { nodeFailed } from './values.ts';
@@ -53,8 +54,11 @@ const bytesOf = (value: Json | undefined) => value?.stringBytes() ?? 0;
 
 function messageBytes(message: Json): number {
   const members = message.members();
-  const content = members.get('content');
-  const textBytes = content?.type === 'string' ? content.stringBytes() : Buffer.byteLength(messageText(message));
+  let textBytes = 0;
+  for (const part of itemsOf(members.get('content'))) {
+    // Texts are read with a line break between them.
+    for (const text of partTexts(part)) textBytes += Math.sign(textBytes) + text.stringBytes();
+  }
   return textBytes + bytesOf(members.get('tool_calls')) + bytesOf(members.get('function_call'));
 }
 
@@ -100,9 +104,9 @@ export function withPromptTemplate({ messages, native }: ChatRequest, template: 
   const message = messages[at];
   if (!message || template === '{{prompt}}') return messages;
   const rewrite = (prompt: string) => fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => prompt });
-  const content = message.get('content');
-  const rewritten =
-    content?.type === 'array' ? withText(content.items(), rewrite, 'text') : rewrite(messageText(message));
+  const type = message.get('content')?.type;
+  const hasParts = type === 'array' || type === 'object';
+  const rewritten = hasParts ? withText(contentItems(message), rewrite, 'text') : rewrite(messageText(message));
   const reworded = toJson(new Map<string, unknown>(message.members()).set('content', rewritten));
   if (native) noteRewording(native, message, reworded, rewrite);
   return messages.with(at, reworded);

@@ -67,8 +67,6 @@ export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: 
 
   if (route && chat.refusesRoutes) throw nodeFailed(`${quote(model)} is a route, and this node takes only real models`);
   if (route) enterRoute(job, model);
-  if ((param(request, 'n')?.number() ?? 1) > 1 && !program.takesSeveralChoices)
-    throw invalidRequest('n', 'must be 1 for a flow');
   const passthrough: Serve = (sent, child, childSink) => serveChat(gateway, { model, request: sent }, child, childSink);
   const flow = { program, trusted: !inline, request, sink, name: route && model, passthrough };
   if (!route?.compiled) return answer(gateway, flow, flowInput, job, model);
@@ -109,6 +107,11 @@ function wrap(
 }
 
 async function answer(gateway: Gateway, flow: FlowCall, input: Json | undefined, job: Job, model: string): Answer {
+  if ((param(flow.request, 'n')?.number() ?? 1) > 1 && !flow.program.takesSeveralChoices)
+    throw invalidRequest(
+      'n',
+      `must be 1, since ${flow.name ? quote(flow.name) : 'the flow'} writes or reads the reply`,
+    );
   const run = await gateway.runFlow(flow, input, job);
   return flowReply(run, run.last.value as Value, model || `flow:${flow.program.fingerprint}`);
 }
