@@ -37,9 +37,12 @@ describe('the scanner', () => {
       '\\ude00',
     ];
     const literals = escapes.flatMap((a) => escapes.flatMap((b) => escapes.map((c) => `"${a}${b}${c}"`)));
-    expect(literals.map((text) => Json.parse(text).stringBytes())).toEqual(
-      literals.map((text) => Buffer.byteLength(JSON.parse(text))),
-    );
+    // Long strings in a long text are measured as they are scanned.
+    const texts = [...literals, ...literals.map((text) => text.replace('"', `"${'x'.repeat(200)}`))];
+    const measured = Json.parse(`[${texts}]`)
+      .items()
+      .map((item) => item.stringBytes());
+    expect(measured).toEqual(texts.map((text) => Buffer.byteLength(JSON.parse(text))));
   });
 
   test('measures the keys and strings of a value, at any offset', () => {

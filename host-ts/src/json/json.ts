@@ -17,9 +17,11 @@ export class Json {
   readonly bytes: Buffer;
   readonly start: number;
   readonly end: number;
+  #number: number | undefined;
 
-  /** The span must be valid JSON; text from outside goes through `parse`. */
-  constructor(bytes: Buffer, start = 0, end = bytes.length) {
+  /** The span must be valid JSON; text from outside goes through `parse`. Giving its `number` saves decoding that. */
+  constructor(bytes: Buffer, start = 0, end = bytes.length, number?: number) {
+    this.#number = number;
     this.bytes = bytes;
     this.start = start;
     this.end = end;
@@ -74,7 +76,8 @@ export class Json {
   }
 
   number(): number | undefined {
-    return this.type === 'number' ? Number(readAscii(this.bytes, this.start, this.end) ?? this.text()) : undefined;
+    if (this.type === 'number') this.#number ??= Number(readAscii(this.bytes, this.start, this.end) ?? this.text());
+    return this.#number;
   }
 
   boolean(): boolean | undefined {

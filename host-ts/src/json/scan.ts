@@ -14,7 +14,7 @@ import {
   skipSpace,
 } from './bytes.ts';
 import { JsonError } from './error.ts';
-import { longStrings } from './skip.ts';
+import { excessOf, longStrings } from './skip.ts';
 
 const LONG_STRING_BYTES = 192;
 const INDEXED_TEXT_BYTES = 8192;
@@ -85,13 +85,16 @@ function scanScalar(bytes: Buffer, view: DataView, start: number): number {
 
 function scanString(bytes: Buffer, view: DataView, start: number): number {
   const { length } = bytes;
+  let excess = 0;
   for (let at = start + 1; at < length; at++) {
     at = skipPlainWords(view, at, length);
     const byte = bytes[at] as number;
     if (byte > QUOTE) {
-      if (byte === BACKSLASH) at = scanEscape(bytes, at);
+      if (byte !== BACKSLASH) continue;
+      excess += excessOf(bytes, at);
+      at = scanEscape(bytes, at);
     } else if (byte === QUOTE) {
-      if (at - start > LONG_STRING_BYTES && length > INDEXED_TEXT_BYTES) rememberString(bytes, start, at + 1);
+      if (at - start > LONG_STRING_BYTES && length > INDEXED_TEXT_BYTES) rememberString(bytes, start, at + 1, excess);
       return at + 1;
     } else if (byte < 0x20) {
       throw faultAt(bytes, at, 'a line break or other control character in a string must be escaped');
@@ -100,10 +103,11 @@ function scanString(bytes: Buffer, view: DataView, start: number): number {
   throw faultAt(bytes, start, 'a string is never closed');
 }
 
-function rememberString(bytes: Buffer, start: number, end: number): void {
-  const ends = longStrings.get(bytes);
-  if (ends) ends.set(start, end);
-  else longStrings.set(bytes, new Map([[start, end]]));
+function rememberString(bytes: Buffer, start: number, end: number, excess: number): void {
+  const string = { end, size: end - start - 2 - excess };
+  const known = longStrings.get(bytes);
+  if (known) known.set(start, string);
+  else longStrings.set(bytes, new Map([[start, string]]));
 }
 
 /** Returns the offset of the escape's last byte. */

@@ -16,8 +16,11 @@ const SHORT_RUN = 48;
 // Up to here, a key is put together faster than a native call returns, and V8 keeps the result flat.
 const SHORT_STRING = 12;
 
-/** Where the long strings of a scanned text end, by their starts, so that no reader goes through one again. */
-export const longStrings = new WeakMap<Buffer, Map<number, number>>();
+/**
+ * By their starts, where the long strings of a scanned text end and how many bytes they decode to, so that no reader goes
+ * through one again.
+ */
+export const longStrings = new WeakMap<Buffer, Map<number, { end: number; size: number }>>();
 
 export function skipString(bytes: Buffer, start: number): number {
   let at = start + 1;
@@ -28,7 +31,7 @@ export function skipString(bytes: Buffer, start: number): number {
       if (byte === BACKSLASH) at++;
     }
     const known = isFirstRun && longStrings.get(bytes)?.get(start);
-    if (known) return known;
+    if (known) return known.end;
     const quote = bytes.indexOf(QUOTE, at);
     let backslashes = 0;
     while (bytes[quote - 1 - backslashes] === BACKSLASH) backslashes++;
@@ -99,6 +102,8 @@ export function readString(bytes: Buffer, start: number, end: number): string {
 
 /** The length in UTF-8 of all that the strings and keys in `bytes[start, end)` decode to. */
 export function stringBytes(bytes: Buffer, start: number, end: number): number {
+  const known = end - start > SHORT_RUN && longStrings.get(bytes)?.get(start);
+  if (known) return known.size;
   const words = end - start > SHORT_RUN ? new DataView(bytes.buffer, bytes.byteOffset, end) : undefined;
   let size = 0;
   let isInside = false;
@@ -107,13 +112,21 @@ export function stringBytes(bytes: Buffer, start: number, end: number): number {
     if (bytes[at] === QUOTE) {
       size += isInside ? at : -(at + 1);
       isInside = !isInside;
-    } else if (bytes[at] === BACKSLASH) size -= bytes[++at] === LETTER_U ? 6 - unitBytes(bytes, at + 1) : 1;
+    } else if (bytes[at] === BACKSLASH) size -= excessOf(bytes, at++);
   }
   return size;
 }
 
+/** How much longer an escape is than what it stands for. */
+export function excessOf(bytes: Buffer, backslash: number): number {
+  return bytes[backslash + 1] === LETTER_U ? 6 - unitBytes(bytes, backslash + 2) : 1;
+}
+
 /** The second half of a pair counts as three bytes, as a lone surrogate does, so the first counts as one. */
 function unitBytes(bytes: Buffer, digits: number): number {
+  const first = bytes[digits] as number;
+  // Only a unit that starts with 0 is shorter, and only one that starts with D is a surrogate.
+  if (first !== 0x30 && (first | 0x20) !== 0x64) return 3;
   const unit = hexUnit(bytes, digits);
   if (unit < 0x800) return unit < 0x80 ? 1 : 2;
   const isFollowed = bytes[digits + 4] === BACKSLASH && bytes[digits + 5] === LETTER_U;

@@ -30,7 +30,8 @@ export function write(value: unknown): Buffer {
 export function toJson(value: unknown): Json {
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
   if (typeof value === 'string') return new Json(join([stringText(value)]));
-  if (Number.isFinite(value)) return new Json(join([String(value)]));
+  // Its text has no negative zero.
+  if (Number.isFinite(value)) return new Json(join([String(value)]), 0, undefined, (value as number) || 0);
   return value instanceof Json ? value : new Json(write(value));
 }
 
