@@ -11,8 +11,8 @@ import { figure, printTable, times } from './table.ts';
 import { FLOW, LARGE_CHAT, PARALLEL, ROUTES, SMALL_CHAT, STREAM, throughPipeline } from './workloads.ts';
 
 const WARM_UP_MS = 2000;
-const ROUND_MS = 700;
-const ROUNDS = 5;
+const ROUND_MS = 500;
+const ROUNDS = 9;
 const SHARED_WORK = [SMALL_CHAT, LARGE_CHAT, STREAM];
 
 type Contender = Pick<Running, 'url' | 'cpuMs'> & { name: string; headers?: Peer['headers'] };
