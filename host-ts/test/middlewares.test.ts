@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { xRouter } from '../src/gateway/x-router.ts';
 import { ALL_CAPABILITIES, eventsOf, flow, HELLO, llm, policy, startGateway } from './support/gateway.ts';
 import { choices, chunk, completion, mockProvider, sendEvents, sendJson } from './support/mock-provider.ts';
 
@@ -173,6 +174,28 @@ describe('a middleware that lists a model', () => {
       ['small', 1],
     ]);
   });
+});
+
+test('the trace of nested routes and middlewares is written as the library gives it, whole or streamed', async () => {
+  const forward = (model) =>
+    flow({
+      'é "name"': { kind: 'const', inputs: ['in'], value: model },
+      m: { kind: 'model', inputs: ['in', 'é "name"'] },
+    });
+  const routes = { outer: forward('inner'), inner: forward('small') };
+  const answer = ({ body }, response) =>
+    body.stream ? sendEvents(response, chunk({ content: 'Hi' }, 'stop'), '[DONE]').end() : completion('Hi');
+  const { chat, service } = await setUp(
+    { routes, middlewares: [{ pipeline: noSecrets }, { pipeline: prompting }] },
+    answer,
+  );
+  const traces = [];
+  service.monitors.push({ onRequest: ({ job }) => traces.push(JSON.stringify(xRouter(job))) });
+  for (const stream of [false, true]) {
+    const { raw } = await chat({ model: 'outer', messages: HELLO, stream });
+    expect(traces.at(-1)).toContain('"route":"inner"');
+    expect(raw).toContain(`"x_router":${traces.at(-1)}}`);
+  }
 });
 
 test('several choices pass a middleware that hands the reply on, and not one that reads it', async () => {
