@@ -74,6 +74,14 @@ test('only a file that the configuration names is read or saved, and only by an 
   expect(statuses.map(({ status }) => status)).toEqual([401, 403, 404, 400, 200]);
 });
 
+test('the root leads to the console without a key, and the page cannot be framed', async () => {
+  const { url } = await setUp({ keys: [{ key_env: 'ADMIN', admin: true }] });
+  const page = await fetch(url);
+  expect([page.status, page.url]).toEqual([200, `${url}/console`]);
+  expect(page.headers.get('content-security-policy')).toContain("frame-ancestors 'none'");
+  expect(await page.text()).toContain('<title>flowir console</title>');
+});
+
 test('normalizing route logic recomputes its derived members and touches nothing else', async () => {
   const { post } = await setUp();
   const head =

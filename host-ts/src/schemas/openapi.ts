@@ -142,7 +142,7 @@ export async function openApiOf({ endpoints, gateway }: Service): Promise<object
   const paths: Record<string, Record<string, object>> = {};
   for (const endpoint of endpoints) {
     const name = endpointName(endpoint);
-    if (name.startsWith('/console')) continue;
+    if (name === '/' || name.startsWith('/console')) continue;
     const operation = OPERATIONS[`${endpoint.method} ${name}`] ?? { summary: '' };
     const { summary, body, required, answers = ['application/json'] } = operation;
     for (const path of operation.paths ?? [name]) {

@@ -11,7 +11,8 @@ afterAll(() => core.close());
 const schemas = await jsonSchemas(core);
 const ajv = new Ajv2020({ strict: false, validateFormats: false });
 const valid = Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, ajv.compile(schema)]));
-const flowCases = (await loadCases(['conformance/cases'])).filter(({ op }) => op === 'flow');
+const cases = await loadCases(['conformance/cases']);
+const flowCases = cases.filter(({ op }) => op === 'flow');
 const isValid = ({ line }) => valid.flow(JSON.parse(line).flow);
 
 test('every flow that the core admits is valid', () => {
@@ -23,6 +24,21 @@ test('every flow that the core admits is valid', () => {
 test('most flows that it refuses are not', () => {
   const refused = flowCases.filter((each) => !each.expect.ok);
   expect(refused.filter(isValid).length / refused.length).toBeLessThan(0.3);
+});
+
+test('every policy that the core admits is valid', () => {
+  const admitted = cases.filter((each) => each.op === 'term' && each.expect.sort === 'Policy');
+  expect(admitted.length).toBeGreaterThan(0);
+  expect(admitted.filter(({ line }) => !valid.policy(JSON.parse(line).term)).map(({ name }) => name)).toEqual([]);
+});
+
+test('every golden flow and policy is valid', () => {
+  const entries = readdirSync('golden', { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => ({ name, document: JSON.parse(readFileSync(`golden/${name}`, 'utf8')).document }))
+    .filter(({ document: [tag] }) => tag === 'flow' || tag === 'policy');
+  expect(new Set(entries.map(({ document: [tag] }) => tag))).toEqual(new Set(['flow', 'policy']));
+  expect(entries.filter(({ document }) => !valid[document[0]](document)).map(({ name }) => name)).toEqual([]);
 });
 
 test.each(readdirSync('examples').filter((name) => /(?<!\.input)\.json$/.test(name)))(

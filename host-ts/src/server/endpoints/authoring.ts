@@ -21,6 +21,12 @@ const admin = (
 
 export const authoringEndpoints: Endpoint[] = [
   ...consoleEndpoints,
+  {
+    method: 'GET',
+    path: '/',
+    open: true,
+    handle: ({ response }) => void response.writeHead(302, { location: '/console' }).end(),
+  },
   admin('GET', '/x/console', async ({ service }) => (await import('../../authoring/overview.ts')).overviewOf(service)),
   admin('GET', DOCUMENT, async ({ service, params: [id = ''] }) =>
     (await import('../../authoring/documents.ts')).readDocument(service, id),
