@@ -92,9 +92,10 @@ test.each([
   expect(compile(document).faults).toMatchObject([{ path, message: expect.stringMatching(message) }]);
 });
 
-test('generation keeps the spelling of its numbers', () => {
-  const { flow } = compile('{"defaultBranch":{"nodeKey":"small","generation":{"topP":1.0,"seed":9007199254740993}}}');
-  expect(flow.toString()).toContain('"params":{"seed":9007199254740993,"top_p":1.0}');
+test('generation gives known numbers one spelling, and keeps the digits of the others', () => {
+  const generation = '{"topP":1.0,"maxTokens":1.024e3,"seed":9007199254740993,"own":1.50}';
+  const { flow } = compile(`{"defaultBranch":{"nodeKey":"small","generation":${generation}}}`);
+  expect(flow.toString()).toContain('"params":{"max_tokens":1024,"own":1.50,"seed":9007199254740993,"top_p":1}');
 });
 
 test('ids, labels and layout leave the identity alone, and a message does not', async () => {

@@ -54,9 +54,15 @@ export function readGeneration(target: Members<Shape>, protocol: 'chat' | 'embed
     else if (params.has(name)) generation.fault(written, `${quote(written)} sets ${quote(name)} a second time`);
     else if (NUMERIC.test(name) && value.type !== 'number')
       generation.fault(written, `${quote(written)} must be a number`);
-    else params.set(name, readValue(generation, written, value));
+    else params.set(name, NUMERIC.test(name) ? plainNumber(value) : readValue(generation, written, value));
   }
   return params.size > 0 ? new Map([...params].sort(([a], [b]) => (a < b ? -1 : 1))) : undefined;
+}
+
+/** Tools that save JSON spell numbers as they like, and some providers refuse `1024.0`. A long seed keeps its digits. */
+function plainNumber(value: Json): Json {
+  const number = value.number() as number;
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER ? toJson(number) : value;
 }
 
 function readValue(generation: Members<Shape>, name: string, value: Json): Json {
