@@ -3,8 +3,8 @@ import { ALL_CAPABILITIES, flow, HELLO, llm, policy, startGateway } from './supp
 import { completion, mockProvider } from './support/mock-provider.ts';
 
 const categories = ['harm', 'fine'].map((name) => ({ name, description: name }));
-const sorting = (target) => ({
-  text: { kind: 'excerpt', inputs: ['in'], max_chars: 2000, include_history: true },
+const sorting = (target, max_chars = 2000) => ({
+  text: { kind: 'excerpt', inputs: ['in'], max_chars, include_history: true },
   sort: {
     kind: 'classify',
     inputs: ['text'],
@@ -22,7 +22,7 @@ const stopping = (condition, message) => ({
   stop: { kind: 'block', inputs: ['in', condition], message },
   next: { kind: 'model', inputs: ['stop'], passthrough: true },
 });
-const guard = (target) => ({ pipeline: flow({ ...sorting(target), ...stopping('harmful', 'Harmful') }) });
+const guard = (target, size) => ({ pipeline: flow({ ...sorting(target, size), ...stopping('harmful', 'Harmful') }) });
 const refusing = (value, scope = 'any') =>
   flow({
     found: { kind: 'condition', inputs: ['in'], when: { type: 'messageContent', scope, op: 'contains', value } },
@@ -81,6 +81,37 @@ test("a key that may not use a guard's classifier is refused, and not let past",
   const { say, called } = await setUp({ ...cheapKey, middlewares: [guard('judge')] }, { KEY });
   const { status, body } = await say('a bomb', { headers: { authorization: `Bearer ${KEY}` } });
   expect([status, body.error.code, body.error.node, called()]).toEqual([503, 'no_candidates', 'sort', []]);
+});
+
+test("another offer's outage does not let such a key past", async () => {
+  const profiles = { dear: policy({ pred: ['and', ['cmp', 'price_in', 'ge', 5], ['not', ['is', 'breaker_open']]] }) };
+  const { say, gateway } = await setUp({ ...cheapKey, profiles, middlewares: [guard('profile:dear')] }, { KEY });
+  for (const { id } of gateway.settings.catalog.all('decisions').offers) gateway.runtime.breakers.open(id, 60_000);
+  const { body } = await say('a bomb', { headers: { authorization: `Bearer ${KEY}` } });
+  expect(body.error.message).toMatch(/"sort" failed.*its breaker is open/);
+});
+
+test("an outage of the classifier's own model gives the fallback category", async () => {
+  const { say, gateway } = await setUp({ middlewares: [guard('judge')] });
+  gateway.runtime.breakers.open(gateway.settings.catalog.find('chat', 'judge').offers[0].id, 60_000);
+  expect((await say('a bomb')).status).toBe(200);
+});
+
+test('a text too long to classify is refused, and not let past', async () => {
+  const { say, called } = await setUp({ middlewares: [guard('judge', 100_000)] });
+  const { status, body } = await say(`${'x'.repeat(33_000)} a bomb`);
+  expect([status, body.error.message, called()]).toEqual([422, expect.stringContaining('32000 bytes'), []]);
+});
+
+test("a guard on input_tokens counts the text in a caller's flow", async () => {
+  const pipeline = flow({
+    tokens: { kind: 'inspect', inputs: ['in'], fact: 'input_tokens' },
+    long: { kind: 'data', operation: 'compare', inputs: ['tokens'], op: 'gt', threshold: 400 },
+    ...stopping('long', 'Too long'),
+  });
+  const { chat } = await setUp({ middlewares: [{ pipeline }] });
+  const send = (length) => chat({ flow_ir: flow({ a: llm(['in'], { system: 'x'.repeat(length) }) }), messages: HELLO });
+  expect([(await send(1000)).status, (await send(2000)).status]).toEqual([200, 403]);
 });
 
 test('such a key still gets the fallback category of a classifier that guards nothing', async () => {

@@ -98,6 +98,34 @@ const GEMINI = {
   ],
 };
 
+const TOOL_USE = { type: 'tool_use', id: 'toolu_1', name: 'f', input: {} };
+const toolTurn = (said, result) => ({
+  messages: [
+    { role: 'user', content: 'Hi' },
+    { role: 'assistant', content: [...said, TOOL_USE] },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'toolu_1', ...result }] },
+  ],
+});
+const inRole = (role, content) =>
+  `(all) => all.map((each) => (each.role === '${role}' ? { ...each, content: ${content} } : each))`;
+
+test('a plugin that empties several texts sends no empty block', async () => {
+  const { ask, calls } = await editing('anthropic', inRole('assistant', "''"));
+  await ask('r', '', toolTurn([text('a'), text('b')], { content: 'Done' }));
+  expect(calls[0].body.messages[1].content).toEqual([TOOL_USE]);
+});
+
+test.each([
+  ["'<' + each.content + '>'", /^<The tool failed.\nNo>$/],
+  ["'Withheld'", /^Withheld$/],
+])('a failed result that becomes %s stays failed and cached', async (edit, said) => {
+  const { ask, calls } = await editing('anthropic', inRole('tool', edit));
+  await ask('r', '', toolTurn([], { is_error: true, content: 'No', ...CACHED }));
+  const [result] = calls[0].body.messages[2].content;
+  expect(result).toMatchObject({ is_error: true, ...CACHED });
+  expect(result.content.map((block) => block.text).join('\n')).toMatch(said);
+});
+
 describe("a plugin that edits a client's messages", () => {
   const IN_PLACE = '(messages) => messages.map((message) => Object.assign(message, mask(message)))';
 

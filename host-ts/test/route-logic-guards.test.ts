@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { implies } from '../src/dialects/route-logic/implication.ts';
 import { routeLogicSchema } from '../src/dialects/route-logic/index.ts';
 import { holds } from '../src/flow/conditions.ts';
+import { Readings } from '../src/flow/readings.ts';
 import { CREDENTIAL_HEADERS } from '../src/flow/routing-effects.ts';
 import { toJson } from '../src/json/write.ts';
 import { arrows } from './support/diagrams.ts';
@@ -118,6 +119,17 @@ test.each([
   expect((await after(narrow, wide)).faults).toBeUndefined();
 });
 
+test('a default saved in the form of a branch takes every request', async () => {
+  const { ask } = await serveRoute(routeOf({ defaultBranch: { id: 'default', ...to('large', says('a')) } }));
+  expect(await ask('b')).toBe('large');
+});
+
+test('a deny on a number is reached past a test of another spelling of it', async () => {
+  const version = (op, value) => ({ type: 'metadata', source: 'metadata', key: 'v', op, value });
+  const { ask } = await serveRoute(nodesOf(conditional(to('large', version('ne', '1.0'))), deny(version('eq', '1'))));
+  expect([await ask({ metadata: { v: 1 } }), await ask({ metadata: { v: 2 } })]).toEqual([403, 'large']);
+});
+
 test('no implication is claimed that a request disproves', () => {
   const scopes = ['any', 'last', 'last_user'];
   const tests = ['eq', 'ne', 'contains', 'startsWith', 'endsWith']
@@ -149,7 +161,7 @@ test('no implication is claimed that a request disproves', () => {
   const requests = fc.sample(fc.tuple(fc.array(message, { maxLength: 3 }), headers), { seed: 1, numRuns: 200 });
   const answers = requests.map(([messages, sent]) => {
     const request = { messages: messages.map(toJson), params: new Map() };
-    return new Set(conditions.filter((when) => holds(when, request, { header: (name) => sent[name] })));
+    return new Set(conditions.filter((when) => holds(when, request, { header: (name) => sent[name] }, new Readings())));
   });
   const claimed = conditions.flatMap((a) => conditions.filter((b) => a !== b && implies(a, b)).map((b) => [a, b]));
 

@@ -6,6 +6,19 @@ local result = require("flowir.eval.result")
 local schedule = require("flowir.eval.schedule")
 
 local INSTRUCTIONS = "Which category fits this text best?"
+-- A caller can bring these about with what it sends, so they must not switch a guard off.
+local CAUSED_BY_REQUEST = { node_failed = true, bad_request = true, context_overflow = true, content_filter = true }
+
+---Whether the condition of some block is computed from this node.
+---@param nodes Node[] in canonical order, so each stands after its inputs
+local function feeds_block(nodes, classifier)
+  local derived = { [classifier] = true }
+  for _, node in ipairs(nodes) do
+    if node.kind == "block" and derived[node.inputs[2]] then return true end
+    for _, input in ipairs(node.inputs) do derived[node] = derived[node] or derived[input] end
+  end
+  return false
+end
 
 ---The question, in the form of a decision node.
 local function as_decision(options)
@@ -46,6 +59,7 @@ end
 ---@type Evaluator
 return function(node, inputs, run)
   local answer, failure = ask(node, inputs, run)
+  if failure and CAUSED_BY_REQUEST[failure.reason] and feeds_block(run.nodes, node) then return nil, failure end
   local record, reason = json.object(), json.get(answer, "reason")
   json.set(record, "category", json.get(answer, "choice") or node.options.fallback_category)
   json.set(record, "confidence", result.number(json.number(json.get(answer, "confidence")) or 0))

@@ -52,6 +52,7 @@ local DEADLINE_MS, TYPED_BUDGET_MS, DECISION_TIMEOUT_MS = 600000, 40000, 7000
 ---@field effects Effects
 ---@field history Turn[]
 ---@field deadline Limit
+---@field nodes Node[]
 ---@field steps table<Node, Step>
 
 ---@class Outcome: Trace
@@ -166,7 +167,7 @@ return function(flow, given, effects)
   if (flow.typed or given.input) and not flow.forwards then deadline.ms = math.min(deadline.ms, TYPED_BUDGET_MS) end
   local run = {
     input = input, request = request, facts = json.from_lua(given.facts), history = given.history or {},
-    effects = effects, deadline = deadline, steps = {},
+    effects = effects, deadline = deadline, nodes = flow.nodes, steps = {},
   }
   local steps, failed = {}, nil
   for _, node in ipairs(flow.nodes) do

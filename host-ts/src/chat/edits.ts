@@ -100,12 +100,14 @@ function splitText(
   const merging = new Set(pieces.slice(first, last + 1));
   const merged = new Set(sources.filter((source) => source.pieces.some((piece) => merging.has(piece))));
   if ([...merged].some(({ isPlain }) => !isPlain)) return undefined;
+  const others = sources.filter((source) => !merged.has(source));
+  if (!rest.trim()) return { sources: others, parts: parts.toSpliced(first, 1) };
   const members = [...merged].flatMap((source) => [...(source.block?.members() ?? [])]);
   const block = toJson(new Map(members).set('text', toJson(rest)));
   const isLossy = [...merged].some((source) => source.isLossy);
   const one = { block, pieces: [{ part: textPart(rest), spans: [] }], isPlain: true, isLossy };
   const at = sources.findIndex((source) => merged.has(source));
-  return { sources: sources.filter((source) => !merged.has(source)).toSpliced(at, 0, one), parts };
+  return { sources: others.toSpliced(at, 0, one), parts };
 }
 
 /** A block stays if all its parts do. One that shows no part keeps its place behind the block before it. */
@@ -126,7 +128,7 @@ function layParts(own: OwnMessage, sources: Source[], parts: Json[]): Source[] |
   for (const source of sources) {
     if (source.pieces.length === 0) run.push(source);
     else if (source.pieces.some((piece) => edits.has(piece))) {
-      const changed = withTexts(source, edits);
+      const changed = withTexts(own, source, edits);
       if (!changed) return undefined;
       run = changed;
       followers.set(source, run);
@@ -146,7 +148,11 @@ function added(own: OwnMessage, part: Json): Source[] | undefined {
   return own.convert(part)?.map((block) => ({ block, pieces: [], isPlain: false, isLossy: false }));
 }
 
-function withTexts(source: Source, edits: ReadonlyMap<Piece | undefined, Json | undefined>): Source[] | undefined {
+function withTexts(
+  own: OwnMessage,
+  source: Source,
+  edits: ReadonlyMap<Piece | undefined, Json | undefined>,
+): Source[] | undefined {
   const replacements: Replacement[] = [];
   for (const piece of source.pieces) {
     const edited = edits.get(piece);
@@ -155,6 +161,7 @@ function withTexts(source: Source, edits: ReadonlyMap<Piece | undefined, Json | 
     if (text === textOf(piece.part)) continue;
     // Providers refuse an empty text.
     if (source.isPlain && !text?.trim()) return [];
+    if (!source.block) return added(own, edited);
     const values = text === undefined ? undefined : valuesOf(piece.spans, text);
     if (!values) return undefined;
     for (const [at, span] of piece.spans.entries()) replacements.push([span, values[at] as Json]);

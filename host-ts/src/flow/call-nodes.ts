@@ -33,6 +33,9 @@ const MOVES_ON = new Set<ErrorCode>([
   'model_not_found',
 ]);
 
+/** The failures that a caller can bring about with what it sends, and so must not switch a guard off. */
+const CAUSED_BY_REQUEST = new Set<ErrorCode>(['node_failed', 'bad_request', 'context_overflow', 'content_filter']);
+
 interface Target {
   /** Undefined for what the caller asked for. */
   model: string | undefined;
@@ -123,16 +126,18 @@ function questionsOf(node: ClassifyNode): Questions {
   return questions;
 }
 
-/** Unless the flow is over, the key's budget spent or the failure final, what goes wrong gives the fallback category. */
+/** Most of what can go wrong gives the fallback category, and says why. */
 export function runClassify(
   node: ClassifyNode,
   inputs: readonly Value[],
   run: NodeRun,
   context: ModelContext,
+  isGuard: boolean,
 ): Value | Promise<Value> {
   const fallBack = (failure: unknown) => {
     if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
     if (failure.details.isFinal || isSpendRefusal(failure)) throw failure;
+    if (isGuard && CAUSED_BY_REQUEST.has(failure.code)) throw failure;
     run.failure = failure;
     return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
   };

@@ -1,21 +1,20 @@
 /** The tests of a `condition` node. Each decodes only the part of the request that it reads. */
-import { inlineBytes, partTypes } from '../chat/content.ts';
-import { type ChatRequest, hasRole, isUsersOwn, messageText } from '../chat/request.ts';
+import { type ChatRequest, hasRole, isUsersOwn } from '../chat/request.ts';
 import type { Condition, PartType, Scope, TextTest } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
+import type { Readings } from './readings.ts';
 import type { Facts } from './routing-effects.ts';
 import { relates } from './value-operations.ts';
 
-export { partTypes };
+export const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
-
-export function holds(when: Condition, request: ChatRequest, facts: Facts): boolean {
+export function holds(when: Condition, request: ChatRequest, facts: Facts, read: Readings): boolean {
   const { messages, params } = request;
   const metadata = params.get('metadata') ?? facts.sent?.get('metadata');
   switch (when.type) {
     case 'format': {
-      const types = new Set(messages.flatMap(partTypes));
+      const types = new Set<PartType>();
+      for (const message of messages) for (const type of read.types(message)) types.add(type);
       if (when.format === 'text') return types.size === Number(types.has('text'));
       return when.format.split('_').every((type) => types.has(type as PartType));
     }
@@ -24,7 +23,7 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
       return named ? matches(when, named) : fieldMatches(when, metadata?.get('model'));
     }
     case 'fileSize': {
-      const bytes = messages.reduce((total, message) => total + inlineBytes(message), 0);
+      const bytes = messages.reduce((total, message) => total + read.bytes(message), 0);
       return relates(bytes, when.op, when.bytes);
     }
     case 'metadata': {
@@ -37,19 +36,20 @@ export function holds(when: Condition, request: ChatRequest, facts: Facts): bool
     }
     case 'messageType':
       return inScope(messages, when.scope).some((message) =>
-        when.part ? partTypes(message).includes(when.part) : hasRole(message, when.role ?? ''),
+        when.part ? read.types(message).includes(when.part) : hasRole(message, when.role ?? ''),
       );
     case 'messageContent': {
       const some = (test: (text: string) => boolean) =>
-        inScope(messages, when.scope).some((message) => test(messageText(message)));
+        inScope(messages, when.scope).some((message) => test(read.text(message)));
       if (when.op === 'ne') return !some((text) => text === when.value);
       return some((text) => (when.op === 'exists' ? text !== '' : matches(when, text)));
     }
     case 'messageParts': {
-      const found = inScope(messages, when.scope).map(partTypes);
+      const found = inScope(messages, when.scope).map((message) => read.types(message));
       const hasAll = (types: PartType[]) => when.parts.every((part) => types.includes(part));
       if (when.match === 'same_message') return found.some(hasAll);
-      return when.match === 'all' ? hasAll(found.flat()) : found.flat().some((type) => when.parts.includes(type));
+      const isFound = (part: PartType) => found.some((types) => types.includes(part));
+      return when.match === 'all' ? when.parts.every(isFound) : when.parts.some(isFound);
     }
   }
 }

@@ -5,6 +5,7 @@ import { Failure, quote } from '../errors.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { holds } from './conditions.ts';
+import type { Readings } from './readings.ts';
 import { excerpt, fill, inspect, withPromptTemplate, withSystemPrompt } from './request-nodes.ts';
 import { type Facts, type RoutingEffects, WEEKDAYS } from './routing-effects.ts';
 import { asJson, nodeFailed, type Value } from './values.ts';
@@ -12,7 +13,10 @@ import { asJson, nodeFailed, type Value } from './values.ts';
 const DEFAULT_BLOCK_MESSAGE = 'This request was blocked.';
 const BUCKETS = 10_000;
 
-type Evaluator = (inputs: readonly Value[], context: { effects: { routing: RoutingEffects } }) => Value;
+type Evaluator = (
+  inputs: readonly Value[],
+  context: { effects: { routing: RoutingEffects }; readings: Readings },
+) => Value;
 type NodeOf<Kind> = Extract<LocalNode, { kind: Kind }>;
 
 export function requestOf(input: Value | undefined, effects: RoutingEffects): ChatRequest {
@@ -43,13 +47,15 @@ export function localEvaluator(node: LocalNode): Evaluator {
     }
     case 'inspect': {
       const { fact } = node;
-      return ofRequest((request, { facts }) => typed(inspect(fact, request, facts)));
+      return ofRequest((request, effects) =>
+        typed(inspect(fact, fact === 'input_tokens' ? withOwnTexts(request, effects) : request, effects.facts)),
+      );
     }
     case 'condition': {
       const { when } = node;
       const readsAllText = when.type === 'messageContent' && when.scope === 'any';
-      return ofRequest((request, effects) =>
-        typed(holds(when, readsAllText ? withOwnTexts(request, effects) : request, effects.facts)),
+      return ofRequest((request, effects, readings) =>
+        typed(holds(when, readsAllText ? withOwnTexts(request, effects) : request, effects.facts, readings)),
       );
     }
     case 'excerpt': {
@@ -86,18 +92,14 @@ export function localEvaluator(node: LocalNode): Evaluator {
   }
 }
 
-function ofRequest(read: (request: ChatRequest, effects: RoutingEffects) => Value): Evaluator {
-  return (inputs, { effects: { routing } }) => read(requestOf(inputs[0], routing), routing);
+function ofRequest(read: (request: ChatRequest, effects: RoutingEffects, readings: Readings) => Value): Evaluator {
+  return (inputs, { effects: { routing }, readings }) => read(requestOf(inputs[0], routing), routing, readings);
 }
 
 /** A guard that reads system messages also reads what a caller can put in their place. */
 function withOwnTexts(request: ChatRequest, effects: RoutingEffects): ChatRequest {
-  const texts = [...new Set(effects.ownTexts?.())].filter(Boolean);
-  if (texts.length === 0) return request;
-  return {
-    ...request,
-    messages: [...texts.map((content) => toJson({ role: 'system', content })), ...request.messages],
-  };
+  const own = effects.ownMessages;
+  return own ? { ...request, messages: [...own, ...request.messages] } : request;
 }
 
 function rewriter({ system_prompt: content, prompt_template: template, append }: NodeOf<'rewrite'>): Evaluator {

@@ -72,8 +72,8 @@ export interface RoutingEffects {
   readonly facts: Facts;
   /** In a middleware, the value of `requested_model`. As a target it stands for all that the caller asked for. */
   readonly requested?: Json;
-  /** In a middleware, what the caller wrote into its own flow or questions. */
-  ownTexts?(): readonly string[];
+  /** In a middleware, what the caller wrote into its own flow or questions, as system messages. */
+  readonly ownMessages?: readonly Json[];
   emit(event: FlowEvent): void;
   /** `request` already holds the target's default parameters. */
   forward(node: ModelNode, to: Forwarding, request: ChatRequest, feedsOutput: boolean): Promise<Generation>;

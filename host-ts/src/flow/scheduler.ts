@@ -6,6 +6,7 @@ import type { Cancellation } from '../time/cancellation.ts';
 import type { Clock } from '../time/clock.ts';
 import type { Effects } from './effects.ts';
 import { NodeRun, type NodeStatus } from './node-run.ts';
+import { Readings } from './readings.ts';
 import { type RunContext, type Step, stepsOf } from './steps.ts';
 import type { Value } from './values.ts';
 
@@ -58,7 +59,7 @@ export class FlowRun {
       (plan.typed || input instanceof Json) && !plan.forwards ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
     const outOfTime = () => new Failure('flow_deadline', `the flow has used its ${ms} ms`);
     const limited = cancellation.withTimeout(clock, ms, outOfTime);
-    this.context = { effects, clock, cancellation: limited, input, nodes: this.nodes };
+    this.context = { effects, clock, cancellation: limited, input, nodes: this.nodes, readings: new Readings() };
   }
 
   /** Settles only when no call is in flight, so that the costs are complete. */

@@ -4,9 +4,11 @@ import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { modelEvaluator, runClassify, runPlugin } from './call-nodes.ts';
 import { dataEvaluator } from './data.ts';
+import { feedsBlock } from './guarding.ts';
 import { localEvaluator } from './local-nodes.ts';
 import { type ModelContext, runDecision, runLlm } from './model-nodes.ts';
 import type { NodeRun } from './node-run.ts';
+import type { Readings } from './readings.ts';
 import { chosenIndex } from './value-operations.ts';
 import { asJson, type Value } from './values.ts';
 
@@ -16,6 +18,7 @@ const NO_ANSWERS = toJson({});
 export interface RunContext extends ModelContext {
   input: Value;
   nodes: readonly NodeRun[];
+  readings: Readings;
 }
 
 type Evaluator = (inputs: readonly Value[], context: RunContext, run: NodeRun) => Value | Promise<Value>;
@@ -42,7 +45,7 @@ export function stepsOf(plan: FlowPlan): readonly Step[] {
       inputs: node.inputs,
       readers: [],
       skipsEmpty: 'skip_empty' in node && node.skip_empty === true,
-      evaluate: evaluatorOf(node, index === last),
+      evaluate: evaluatorOf(node, plan, index === last),
     }),
   );
   for (const [index, { inputs }] of steps.entries()) for (const input of inputs) steps[input]?.readers.push(index);
@@ -50,7 +53,7 @@ export function stepsOf(plan: FlowPlan): readonly Step[] {
   return steps;
 }
 
-function evaluatorOf(node: PlanNode, feedsOutput: boolean): Evaluator {
+function evaluatorOf(node: PlanNode, plan: FlowPlan, feedsOutput: boolean): Evaluator {
   switch (node.kind) {
     case 'input':
       return (_, { input }) => input;
@@ -64,8 +67,10 @@ function evaluatorOf(node: PlanNode, feedsOutput: boolean): Evaluator {
       return (inputs, context, run) => runLlm(node, inputs, run, context, feedsOutput);
     case 'model':
       return modelEvaluator(node, feedsOutput);
-    case 'classify':
-      return (inputs, context, run) => runClassify(node, inputs, run, context);
+    case 'classify': {
+      const isGuard = feedsBlock(plan, node);
+      return (inputs, context, run) => runClassify(node, inputs, run, context, isGuard);
+    }
     case 'plugin':
       return (inputs, context) => runPlugin(node, inputs, context);
     default:

@@ -1,7 +1,7 @@
 /** The call of a `classify` node. */
 import type { ClassifyNode } from '../core/routing-nodes.ts';
-import type { FlowPlan, PlanNode } from '../core/types.ts';
 import { Failure } from '../errors.ts';
+import { feedsBlock } from '../flow/guarding.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
@@ -55,15 +55,11 @@ export async function classify(
 const final = ({ code, message, details }: Failure) => new Failure(code, message, { ...details, isFinal: true });
 
 /** Unlike an outage this does not pass, so a guard that fell back on it would be off for good. */
-function isOutOfReach({ runtime }: Gateway, { code }: Failure, { call }: Job): boolean {
-  if (code !== 'no_candidates') return code === 'model_not_found';
-  return !call?.ranked?.pool.offers.some(({ id }) => runtime.breakers.isOpen(id));
-}
-
-function feedsBlock({ nodes }: FlowPlan, classifier: PlanNode): boolean {
-  const sources = new Set(nodes.flatMap(({ kind, inputs }) => (kind === 'block' ? inputs.slice(1) : [])));
-  for (const index of sources) for (const input of nodes[index]?.inputs ?? []) sources.add(input);
-  return sources.has(nodes.indexOf(classifier));
+function isOutOfReach(gateway: Gateway, { code }: Failure, job: Job): boolean {
+  const ranked = job.call?.ranked;
+  if (code !== 'no_candidates' || !ranked) return code === 'model_not_found';
+  const { ordered } = gateway.healthyRouter().rank({ ...ranked, requirements: {} }, gateway.scopeOf(job, ranked.seed));
+  return ordered.length === 0;
 }
 
 function emulating(pool: OfferPool): OfferPool {

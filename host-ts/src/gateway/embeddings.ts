@@ -4,9 +4,7 @@ import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import type { EmbeddingRequest } from '../providers/types.ts';
 import type { Embeddings } from '../providers/vectors.ts';
-import { LocalBreakers } from '../router/breakers.ts';
 import { type Offer, OfferPool } from '../router/offer.ts';
-import { Router } from '../router/router.ts';
 import type { Gateway, Routed } from './gateway.ts';
 import { passGuards } from './guards.ts';
 import type { Job } from './job.ts';
@@ -38,15 +36,14 @@ export async function embed(gateway: Gateway, input: EmbeddingInput, job: Job): 
     job,
   );
   const request = { ...sent, params };
-  const { settings, runtime } = gateway;
+  const { settings } = gateway;
   return gateway.callOnce('embeddings', { model, policyIr }, job, undefined, (calls, chosen) => {
     // Unlike in chat, a model's name binds under a caller's policy too.
     const site = policyIr ? { ...chosen, pool: chooseOffers(settings, 'embeddings', model).pool } : chosen;
     if (new Set(site.pool.offers.map(familyOf)).size <= 1) return calls.embed(site, request);
 
     // The family is chosen as if every offer were healthy, and with one seed, so it is the same each time.
-    const { envelope, credits } = settings;
-    const router = new Router({ ...runtime, envelope, credits, breakers: new LocalBreakers(runtime.clock) });
+    const router = gateway.healthyRouter();
     const scope = gateway.scopeOf(job, FIXED_SEED);
     const { ordered, rejected } = router.rank({ ...site, requirements: {} }, scope);
     const [best] = ordered;

@@ -27,6 +27,7 @@ export class GatewayRouting implements RoutingEffects {
   private readonly flow: FlowCall;
   private readonly job: Job;
   private knownFacts: Facts | undefined;
+  private knownOwn: readonly Json[] | undefined;
   private passedOnBy: ModelNode | undefined;
 
   constructor(gateway: Gateway, flow: FlowCall, job: Job) {
@@ -42,8 +43,11 @@ export class GatewayRouting implements RoutingEffects {
     return this.knownFacts;
   }
 
-  ownTexts(): readonly string[] {
-    return this.flow.ownTexts?.() ?? [];
+  get ownMessages(): readonly Json[] | undefined {
+    const { ownTexts } = this.flow;
+    this.knownOwn ??=
+      ownTexts && [...new Set(ownTexts())].filter(Boolean).map((content) => toJson({ role: 'system', content }));
+    return this.knownOwn;
   }
 
   emit(event: FlowEvent): void {

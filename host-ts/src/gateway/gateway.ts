@@ -7,7 +7,7 @@ import type { Json } from '../json/json.ts';
 import type { Policy } from '../policy/types.ts';
 import type { Transport } from '../providers/transport.ts';
 import type { Protocol } from '../providers/types.ts';
-import type { Breakers } from '../router/breakers.ts';
+import { type Breakers, LocalBreakers } from '../router/breakers.ts';
 import { type RequestScope, Router } from '../router/router.ts';
 import { CallTrace } from '../router/trace.ts';
 import type { Clock } from '../time/clock.ts';
@@ -107,6 +107,13 @@ export class Gateway {
     } finally {
       cancellation.release();
     }
+  }
+
+  /** One that ranks as if no breaker were open. */
+  healthyRouter(): Router {
+    const { runtime, settings } = this;
+    const breakers = new LocalBreakers(runtime.clock);
+    return new Router({ ...runtime, envelope: settings.envelope, credits: settings.credits, breakers });
   }
 
   async admitPolicy(document: Json, job: Job): Promise<Policy> {

@@ -119,7 +119,7 @@ export class Router {
         if (delayMs > 0) await cancellation.sleep(clock, delayMs);
       }
     }
-    throw last?.failure ? attributed(last.failure, last.offer) : noCandidates(pool, ranking);
+    throw last?.failure ? attributed(last.failure, last.offer) : noCandidates(pool, ranking, breakers);
   }
 
   private async attempt<Result>(
@@ -196,10 +196,12 @@ function attributed({ code, message, details }: Failure, offer: Offer): Failure 
   return new Failure(code, `${nameOf(offer)}: ${message}`, details);
 }
 
-function noCandidates({ offers }: OfferPool, { rejected, ordered }: Ranking): Failure {
-  const reasons = rejected
-    .slice(0, MAX_REASONS_IN_MESSAGE)
-    .map(({ index, reason }) => `${nameOf(offers[index] as Offer)} (${reason.slice(0, 200)})`);
+function noCandidates({ offers }: OfferPool, { rejected, ordered }: Ranking, breakers: Breakers): Failure {
+  const reasons = rejected.slice(0, MAX_REASONS_IN_MESSAGE).map(({ index, reason }) => {
+    const offer = offers[index] as Offer;
+    const outage = breakers.isOpen(offer.id) ? '; it failed lately, so its breaker is open' : '';
+    return `${nameOf(offer)} (${reason.slice(0, 200)}${outage})`;
+  });
   if (rejected.length > reasons.length) reasons.push(`and ${rejected.length - reasons.length} more`);
   if (ordered.length > 0) reasons.push('the rest were disabled earlier in this request');
   else if (rejected.length < offers.length) reasons.push("the policy's selector leaves out the rest");

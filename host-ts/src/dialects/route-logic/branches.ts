@@ -47,7 +47,11 @@ export class BranchReader {
   /** Undefined when it is missing, or an editor left it with nothing filled in. */
   otherwise(owner: Members<Shape>, name: string): Outcome | undefined {
     const written = owner.object(name, OUTCOME);
-    return written && isFilledIn(owner.values.get(name)) ? this.outcome(written, quote(name), OUTCOME) : undefined;
+    // An editor may save it in the form of a branch, whose `when` it ignores. On a deny that would refuse too much.
+    const shape = written?.values.get('kind')?.is('deny') ? OUTCOME : { ...OUTCOME, when: BRANCH.when };
+    return written && isFilledIn(owner.values.get(name), ['when'])
+      ? this.outcome(written, quote(name), shape)
+      : undefined;
   }
 
   private outcome(written: Members<typeof OUTCOME>, what: string, shape: Shape): Outcome {

@@ -20,10 +20,10 @@ const HINTS: Record<string, string> = {
 };
 
 /** Whether a target, a branch or a list of them says anything, or is only an editor's blank form. */
-export function isFilledIn(json: Json | undefined): boolean {
+export function isFilledIn(json: Json | undefined, ignored: readonly string[] = []): boolean {
   if (json?.type === 'array') return json.items().some((item) => item.type !== 'object' || isFilledIn(item));
   return [...filledMembers(json)].some(([name, value]) =>
-    name === 'kind' ? !value.is('single') : name !== 'generation' && routes(name, value),
+    name === 'kind' ? !value.is('single') : name !== 'generation' && !ignored.includes(name) && routes(name, value),
   );
 }
 

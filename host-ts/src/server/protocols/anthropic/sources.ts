@@ -30,7 +30,7 @@ function resultSources(result: Json): Source[] {
   });
   if (!result.get('is_error')?.boolean()) return sources;
   const pieces = [{ part: toJson({ type: 'text', text: TOOL_FAILED }), spans: [] }];
-  return [{ block: undefined, pieces, isPlain: false, isLossy: false }, ...sources];
+  return [{ block: undefined, pieces, isPlain: true, isLossy: false }, ...sources];
 }
 
 /** Thinking and tool calls, which are no part of the content. */
