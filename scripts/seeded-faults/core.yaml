@@ -226,3 +226,10 @@
     - name: a model moves on after a content filter
       text: "content_filter = true, "
       replacement: ""
+
+- file: core-lua/flowir/eval/classify.lua
+  op: run
+  faults:
+    - name: no classifier is a guard's
+      text: "derived[node.inputs[2]] then return true"
+      replacement: "derived[node.inputs[2]] then return false"

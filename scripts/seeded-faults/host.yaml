@@ -196,3 +196,6 @@
     - name: a target's parameters beat the caller's
       text: " || param(request, name)"
       replacement: ""
+    - name: a guard's classifier falls back on a refused text
+      text: "isGuard && "
+      replacement: "false && "
