@@ -7,7 +7,7 @@ import type { Clock } from '../time/clock.ts';
 import type { Effects } from './effects.ts';
 import { NodeRun, type NodeStatus } from './node-run.ts';
 import { Readings } from './readings.ts';
-import { type RunContext, type Step, stepsOf } from './steps.ts';
+import { isInstant, type RunContext, type Step, stepsOf } from './steps.ts';
 import type { Value } from './values.ts';
 
 export const TYPED_BUDGET_MS = 40_000;
@@ -37,16 +37,14 @@ export class FlowRun {
   private readonly options: RunOptions;
   private readonly context: RunContext;
   private readonly steps: readonly Step[];
-  private readonly waitingFor: number[];
-  /** In descending order, so that the next is the last. */
-  private readonly ready = [0];
+  /** No node before this one can start. */
+  private next = 0;
   private inFlight = 0;
   /** Counted across wake-ups, since nodes that fail without a call follow each other with no pause. */
   private busyMs = 0;
   private paused = false;
   private fault: unknown;
   private onIdle: () => void = () => {};
-  private readonly resultOf = (index: number) => this.nodes[index]?.value as Value;
 
   constructor(plan: FlowPlan, input: Value, options: RunOptions) {
     const { effects, clock, cancellation, deadlineMs } = options;
@@ -54,7 +52,6 @@ export class FlowRun {
     this.nodes = this.steps.map(({ node }) => new NodeRun(node));
     this.last = this.nodes[this.steps.at(-1)?.inputs[0] as number] as NodeRun;
     this.options = options;
-    this.waitingFor = this.steps.map(({ inputs }) => inputs.length);
     const ms =
       (plan.typed || input instanceof Json) && !plan.forwards ? Math.min(TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
     const outOfTime = () => new Failure('flow_deadline', `the flow has used its ${ms} ms`);
@@ -75,23 +72,38 @@ export class FlowRun {
     });
   }
 
+  /** Canonical order settles which of several ready nodes fails first, and which calls it prevents. */
   private startReadyNodes(): void {
     const { clock, cancellation } = this.options;
     let now = clock.now();
-    while (this.ready.length > 0 && !this.paused) {
+    for (; this.next < this.nodes.length && !this.paused; this.next++) {
+      const run = this.nodes[this.next] as NodeRun;
+      const step = this.steps[this.next] as Step;
+      const inputs = run.status === 'not_run' && this.inputsOf(step);
+      if (!inputs) continue;
       this.fault ??= cancellation.reason;
       if (this.fault) break;
       if (this.busyMs > SLICE_MS) {
         this.pause();
         return;
       }
-      const index = this.ready.pop() as number;
-      const startedAt = now;
-      this.start(index, startedAt);
-      now = (this.nodes[index] as NodeRun).finishedAt || clock.now();
-      this.busyMs += now - startedAt;
+      run.startedAt = now;
+      this.start(this.next, inputs);
+      now = run.finishedAt || clock.now();
+      this.busyMs += now - run.startedAt;
     }
     if (this.inFlight === 0) this.onIdle();
+  }
+
+  /** Undefined while one of them has no result. */
+  private inputsOf({ inputs }: Step): Value[] | undefined {
+    const values = new Array<Value>(inputs.length);
+    for (let at = 0; at < inputs.length; at++) {
+      const { value } = this.nodes[inputs[at] as number] as NodeRun;
+      if (value === undefined) return undefined;
+      values[at] = value;
+    }
+    return values;
   }
 
   private pause(): void {
@@ -109,13 +121,11 @@ export class FlowRun {
     this.startReadyNodes();
   }
 
-  private start(index: number, now: number): void {
+  private start(index: number, inputs: readonly Value[]): void {
     const run = this.nodes[index] as NodeRun;
     const step = this.steps[index] as Step;
-    const inputs = step.inputs.map(this.resultOf);
     const first = inputs[0];
     run.status = 'running';
-    run.startedAt = now;
     if (step.skipsEmpty && first instanceof Json && first.isEmpty) {
       this.finish(index, 'skipped', first);
       return;
@@ -124,7 +134,8 @@ export class FlowRun {
     try {
       const result = step.evaluate(inputs, this.context, run);
       if (result instanceof Promise) this.follow(index, result, first);
-      else this.finish(index, 'ok', result);
+      // Reading the clock takes longer than such a node does.
+      else this.finish(index, 'ok', result, isInstant(step, inputs) ? run.startedAt : undefined);
     } catch (error) {
       this.fail(index, error, first);
     }
@@ -146,25 +157,15 @@ export class FlowRun {
     );
   }
 
-  private finish(index: number, status: NodeStatus, value: Value | undefined): void {
+  private finish(index: number, status: NodeStatus, value: Value | undefined, now = this.options.clock.now()): void {
     const run = this.nodes[index] as NodeRun;
     // A classifier gives a result whatever happens, and notes its failure.
     run.status = status === 'ok' && run.failure ? 'fallback' : status;
     run.value = value;
-    run.finishedAt = this.options.clock.now();
+    run.finishedAt = now;
     this.options.onProgress?.(run);
-    if (value === undefined) return;
-    for (const reader of (this.steps[index] as Step).readers) {
-      if (--(this.waitingFor[reader] as number) === 0) this.makeReady(reader);
-    }
-  }
-
-  /** Canonical order settles which of several ready nodes fails first, and which calls it prevents. */
-  private makeReady(index: number): void {
-    const { ready } = this;
-    let at = ready.length;
-    for (; at > 0 && (ready[at - 1] as number) < index; at--) ready[at] = ready[at - 1] as number;
-    ready[at] = index;
+    // Its readers all come after it.
+    this.next = Math.min(this.next, index + 1);
   }
 
   /** A spent budget is the caller's to hear of, or every request would seem to succeed until it is renewed. */

@@ -1,6 +1,6 @@
 /** A plan made ready to run: each node's options are read once, and not at every request. */
 import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
-import type { Json } from '../json/json.ts';
+import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { modelEvaluator, runClassify, runPlugin } from './call-nodes.ts';
 import { dataEvaluator } from './data.ts';
@@ -12,6 +12,7 @@ import type { Readings } from './readings.ts';
 import { chosenIndex } from './value-operations.ts';
 import { asJson, type Value } from './values.ts';
 
+const SMALL_BYTES = 256;
 const NO_ANSWERS = toJson({});
 
 /** What a node may know of the run that it is part of. */
@@ -27,9 +28,9 @@ type Evaluator = (inputs: readonly Value[], context: RunContext, run: NodeRun) =
 export interface Step {
   node: PlanNode;
   inputs: readonly number[];
-  /** The nodes that read this one, once for each time that they name it. */
-  readers: number[];
   skipsEmpty: boolean;
+  /** What the time that it takes depends on. */
+  grows: 'never' | 'withInputs' | 'withRequest';
   evaluate: Evaluator;
 }
 
@@ -43,14 +44,25 @@ export function stepsOf(plan: FlowPlan): readonly Step[] {
     (node, index): Step => ({
       node,
       inputs: node.inputs,
-      readers: [],
       skipsEmpty: 'skip_empty' in node && node.skip_empty === true,
+      grows: growthOf(node),
       evaluate: evaluatorOf(node, plan, index === last),
     }),
   );
-  for (const [index, { inputs }] of steps.entries()) for (const input of inputs) steps[input]?.readers.push(index);
   knownSteps.set(plan, steps);
   return steps;
+}
+
+function growthOf({ kind }: PlanNode): Step['grows'] {
+  if (kind === 'input' || kind === 'output' || kind === 'const') return 'never';
+  return kind === 'data' ? 'withInputs' : 'withRequest';
+}
+
+const isSmall = (value: Value) => value instanceof Json && value.size <= SMALL_BYTES;
+
+/** Whether it takes too little time to be worth measuring. */
+export function isInstant({ grows }: Step, inputs: readonly Value[]): boolean {
+  return grows === 'never' || (grows === 'withInputs' && inputs.every(isSmall));
 }
 
 function evaluatorOf(node: PlanNode, plan: FlowPlan, feedsOutput: boolean): Evaluator {

@@ -1,4 +1,4 @@
-import { COMMA, skipSpace } from './bytes.ts';
+import { BACKSLASH, COMMA, QUOTE, skipSpace } from './bytes.ts';
 import { Json } from './json.ts';
 
 // A span this large is sent from where it lies, so the nodes of a flow share one copy of a conversation.
@@ -6,7 +6,6 @@ const SHARED_SPAN_BYTES = 128 * 1024;
 // Copying by hand beats a native call up to about here.
 const SHORT_COPY_BYTES = 96;
 
-const PLAIN_NAME = /^[\w./-]{0,64}$/;
 const TRUE = new Json(Buffer.from('true'));
 const FALSE = new Json(Buffer.from('false'));
 
@@ -37,7 +36,12 @@ export function toJson(value: unknown): Json {
 
 /** Quicker than `JSON.stringify` for keys and names. */
 export function stringText(text: string): string {
-  return PLAIN_NAME.test(text) ? `"${text}"` : JSON.stringify(text);
+  if (text.length > SHORT_COPY_BYTES) return JSON.stringify(text);
+  for (let i = 0; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    if (unit < 0x20 || unit > 0x7f || unit === QUOTE || unit === BACKSLASH) return JSON.stringify(text);
+  }
+  return `"${text}"`;
 }
 
 /** Like `write`, in parts that leave large spans uncopied. */
