@@ -23,14 +23,14 @@ function readQuery(query: string) {
   throw new Failure('invalid_request', `the query parameter ${param}: ${message}`, { param });
 }
 
-export function eventsEndpoint(history: History): Endpoint {
+export function eventsEndpoint(history: () => History): Endpoint {
   return {
     method: 'GET',
     path: '/x/events',
     admin: true,
     handle({ query }) {
       const { limit, cursor, ...filter } = readQuery(query);
-      const { lines, next } = history.find(filter, limit, cursor);
+      const { lines, next } = history().find(filter, limit, cursor);
       return Buffer.from(`{"events":[${lines.join(',')}],"next_cursor":${next === undefined ? null : `"${next}"`}}`);
     },
   };

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const FLUSH_MS = 10;
 const MAX_BATCH_LENGTH = 64 * 1024;
 export const MAX_BACKLOG_BYTES = 4 * 2 ** 20;
 const CLOSE_MS = 2000;
 
-/** Writes lines in batches. While the reader is too far behind it drops them, and says so when the reader is back. */
+/** Writes lines when flushed. While the reader is too far behind it drops them, and says so when the reader is back. */
 export class Log {
   private readonly output: NodeJS.WritableStream;
   private readonly onGap: (lines: number) => void;
@@ -13,7 +12,6 @@ export class Log {
   private backlog = 0;
   private gap = 0;
   private isBroken = false;
-  private timer: NodeJS.Timeout | undefined;
   private onWritten: (() => void) | undefined;
 
   constructor(output: NodeJS.WritableStream, onGap: (lines: number) => void) {
@@ -32,7 +30,6 @@ export class Log {
     }
     this.batch += `${line}\n`;
     if (this.batch.length >= MAX_BATCH_LENGTH) this.flush();
-    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS);
   }
 
   async close(): Promise<void> {
@@ -44,9 +41,7 @@ export class Log {
     await Promise.race([written, sleep(CLOSE_MS, undefined, { ref: false })]);
   }
 
-  private flush(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+  flush(): void {
     if (this.batch === '') return;
     const bytes = Buffer.from(this.batch);
     this.batch = '';

@@ -11,6 +11,12 @@ import { Log } from './log.ts';
 import { isRoutine } from './requests.ts';
 import type { Entry, EventRecord } from './types.ts';
 
+const FLUSH_MS = 10;
+const MAX_PENDING = 256;
+
+/** An event is formatted with the rest of its batch, which is quicker. A request cannot wait, or all of it would be kept. */
+type Pending = { event: EventRecord; now: number } | { entry: Entry; isRoutine: boolean };
+
 /** Writes each request and event down once, for the log, the history and the alerts. */
 class Recorder implements Monitor {
   readonly endpoints: readonly Endpoint[];
@@ -19,27 +25,41 @@ class Recorder implements Monitor {
   private readonly log: Log | undefined;
   private level: Config['log']['level'] = 'info';
   private alerts: Alert[] = [];
+  private pending: Pending[] = [];
+  private timer: NodeJS.Timeout | undefined;
   private retired: Promise<unknown> | undefined;
 
   constructor(context: MonitorContext) {
     const { config, output } = context;
     this.context = context;
     this.history = new History(config.history);
-    this.endpoints = [eventsEndpoint(this.history)];
-    this.log = output && new Log(output, (lines) => this.emit({ type: 'log.dropped', severity: 'error', lines }));
+    this.endpoints = [
+      eventsEndpoint(() => {
+        this.flush();
+        return this.history;
+      }),
+    ];
+    this.log =
+      output &&
+      new Log(output, (lines) => {
+        // At once, since the gateway may be about to stop.
+        this.emit({ type: 'log.dropped', severity: 'error', lines });
+        this.flush();
+      });
     this.reconfigure(config);
   }
 
   onRequest(request: FinishedRequest): void {
-    if (!isRoutine(request)) this.record(requestEntry(request, this.now()));
-    else if (this.level === 'debug') this.log?.add(requestEntry(request, this.now()).line);
+    const routine = isRoutine(request);
+    if (!routine || this.level === 'debug') this.add({ entry: requestEntry(request, this.now()), isRoutine: routine });
   }
 
   onEvent(event: EventRecord): void {
-    this.record(eventEntry(event, this.now()));
+    this.add({ event, now: this.now() });
   }
 
   reconfigure({ log, history, alerts }: Config): void {
+    this.flush();
     this.level = log.level;
     this.history.limits = history;
     const { rules, faults } = readAlerts(alerts, this.context.env);
@@ -52,8 +72,10 @@ class Recorder implements Monitor {
   }
 
   async close(): Promise<void> {
+    this.flush();
     this.retireAlerts();
     await this.retired;
+    this.flush();
     await this.log?.close();
   }
 
@@ -61,6 +83,24 @@ class Recorder implements Monitor {
     this.retired = Promise.all([this.retired, ...this.alerts.map((alert) => alert.close())]).then(() => {});
     this.alerts = [];
   }
+
+  private add(item: Pending): void {
+    if (this.pending.push(item) >= MAX_PENDING) this.flush();
+    else this.timer ??= setTimeout(this.flush, FLUSH_MS);
+  }
+
+  private readonly flush = () => {
+    const { pending } = this;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.pending = [];
+    for (const item of pending) {
+      if ('event' in item) this.record(eventEntry(item.event, item.now));
+      else if (item.isRoutine) this.log?.add(item.entry.line);
+      else this.record(item.entry);
+    }
+    this.log?.flush();
+  };
 
   private record(entry: Entry): void {
     this.history.add(entry);
