@@ -1,9 +1,8 @@
-import { Failure } from '../errors.ts';
 import type { Candidate, Predicate } from '../policy/types.ts';
 import type { Protocol } from '../providers/types.ts';
 import { OFFER_ID, type Offer, type OfferPool } from '../router/offer.ts';
 import type { Job } from './job.ts';
-import { chooseOffers, PROTOCOLS } from './models.ts';
+import { findOffers, PROTOCOLS } from './models.ts';
 import type { Middleware, Settings } from './settings.ts';
 
 interface Listing {
@@ -63,12 +62,7 @@ export class Middlewares {
 
   /** Undefined for a name that leaves the choice of offers to a policy, or that names none. */
   private namedPool(protocol: Protocol, model: string): OfferPool | undefined {
-    try {
-      const { pool } = chooseOffers(this.settings, protocol, model);
-      return pool === this.settings.catalog.all(protocol) ? undefined : pool;
-    } catch (error) {
-      if (error instanceof Failure) return undefined;
-      throw error;
-    }
+    const pool = findOffers(this.settings, protocol, model)?.pool;
+    return pool === this.settings.catalog.all(protocol) ? undefined : pool;
   }
 }
