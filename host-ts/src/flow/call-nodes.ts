@@ -3,13 +3,13 @@ import { type ChatRequest, param } from '../chat/request.ts';
 import type { ClassifyNode, ModelNode, PluginNode } from '../core/routing-nodes.ts';
 import { type ErrorCode, Failure } from '../errors.ts';
 import { Json } from '../json/json.ts';
-import { toJson, write } from '../json/write.ts';
+import { toJson } from '../json/write.ts';
 import { isSpendRefusal } from '../limits/refusal.ts';
 import { readAnswers } from './answers.ts';
 import { requestOf } from './local-nodes.ts';
 import { type ModelContext, within } from './model-nodes.ts';
 import type { NodeRun } from './node-run.ts';
-import { Questions } from './questions.ts';
+import { choiceQuestion } from './questions.ts';
 import type { Forwarding } from './routing-effects.ts';
 import { asContent, asJson, nodeFailed, type Value } from './values.ts';
 
@@ -46,7 +46,6 @@ const PASSTHROUGH: readonly Target[] = [{ model: undefined }];
 
 /** By the connected value, which is usually one of the flow's constants. */
 const knownTargets = new WeakMap<Json, Target[]>();
-const knownQuestions = new WeakMap<ClassifyNode, Questions>();
 
 function targetsIn(value: Value): Target[] {
   const json = asJson(value);
@@ -114,51 +113,36 @@ export function modelEvaluator(node: ModelNode, feedsOutput: boolean) {
   };
 }
 
-function questionsOf(node: ClassifyNode): Questions {
-  let questions = knownQuestions.get(node);
-  if (!questions) {
-    const sorted = node.categories.toSorted((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
-    const criteria = new Map(sorted.map(({ name, description }) => [name, description]));
-    const category = { criteria, instructions: node.instructions ?? DEFAULT_INSTRUCTIONS, type: 'choice' };
-    questions = new Questions(write({ category }).toString());
-    knownQuestions.set(node, questions);
-  }
-  return questions;
-}
-
 /** Most of what can go wrong gives the fallback category, and says why. */
-export function runClassify(
-  node: ClassifyNode,
-  inputs: readonly Value[],
-  run: NodeRun,
-  context: ModelContext,
-  isGuard: boolean,
-): Value | Promise<Value> {
-  const fallBack = (failure: unknown) => {
-    if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
-    if (failure.details.isFinal || isSpendRefusal(failure)) throw failure;
-    if (isGuard && CAUSED_BY_REQUEST.has(failure.code)) throw failure;
-    run.failure = failure;
-    return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
+export function classifyEvaluator(node: ClassifyNode, isGuard: boolean) {
+  const sorted = node.categories.toSorted((a, b) => Buffer.compare(Buffer.from(a.name), Buffer.from(b.name)));
+  const questions = choiceQuestion('category', node.instructions ?? DEFAULT_INSTRUCTIONS, sorted);
+  return (inputs: readonly Value[], context: ModelContext, run: NodeRun): Value | Promise<Value> => {
+    const fallBack = (failure: unknown) => {
+      if (!(failure instanceof Failure) || context.cancellation.reason?.code === 'cancelled') throw failure;
+      if (failure.details.isFinal || isSpendRefusal(failure)) throw failure;
+      if (isGuard && CAUSED_BY_REQUEST.has(failure.code)) throw failure;
+      run.failure = failure;
+      return toJson({ category: node.fallback_category, confidence: 0, reason: '', error: failure.code });
+    };
+    try {
+      if (context.cancellation.reason) throw context.cancellation.reason;
+      const request = questions.about(toJson(asContent(inputs[0] as Value).toWellFormed()));
+      const connected = inputs[1] && asJson(inputs[1]).orAbsent();
+      const model = connected && !connected.is('') ? connected.string() : node.target;
+      if (!model) throw nodeFailed('it was given no model to ask');
+      return within(node.timeout_ms, false, context, async (cancellation) => {
+        const to: Forwarding = { model, cancellation };
+        run.forwardings = [to];
+        const answers = await context.effects.routing.classify(node, to, request);
+        const answer = readAnswers(questions, answers).get('category');
+        const [confidence, reason] = [answer?.get('confidence')?.number() ?? 0, answer?.get('reason')?.string() ?? ''];
+        return toJson({ category: answer?.get('choice'), confidence, reason, error: '' });
+      }).catch(fallBack);
+    } catch (failure) {
+      return fallBack(failure);
+    }
   };
-  try {
-    if (context.cancellation.reason) throw context.cancellation.reason;
-    const questions = questionsOf(node);
-    const request = questions.about(toJson(asContent(inputs[0] as Value).toWellFormed()));
-    const connected = inputs[1] && asJson(inputs[1]).orAbsent();
-    const model = connected && !connected.is('') ? connected.string() : node.target;
-    if (!model) throw nodeFailed('it was given no model to ask');
-    return within(node.timeout_ms, false, context, async (cancellation) => {
-      const to: Forwarding = { model, cancellation };
-      run.forwardings = [to];
-      const answers = await context.effects.routing.classify(node, to, request);
-      const answer = readAnswers(questions, answers).get('category');
-      const [confidence, reason] = [answer?.get('confidence')?.number() ?? 0, answer?.get('reason')?.string() ?? ''];
-      return toJson({ category: answer?.get('choice'), confidence, reason, error: '' });
-    }).catch(fallBack);
-  } catch (failure) {
-    return fallBack(failure);
-  }
 }
 
 export function runPlugin(

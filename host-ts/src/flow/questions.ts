@@ -1,5 +1,5 @@
 import { Json } from '../json/json.ts';
-import { toJson } from '../json/write.ts';
+import { toJson, write } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import { nodeFailed } from './values.ts';
 
@@ -60,4 +60,14 @@ export function escapedSize({ bytes, start, end }: Json): number {
     else if (byte >= 0xc0) size += byte >= 0xf0 ? 12 : 6;
   }
   return size;
+}
+
+/** One `choice` question. Its members stand in the order of admitted questions, so `options` must be sorted by name. */
+export function choiceQuestion(
+  name: string,
+  instructions: string,
+  options: readonly { name: string; description: string }[],
+): Questions {
+  const criteria = new Map(options.map((option) => [option.name, option.description]));
+  return new Questions(write({ [name]: { criteria, instructions, type: 'choice' } }).toString());
 }

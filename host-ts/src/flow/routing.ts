@@ -1,12 +1,12 @@
 /** The `routing` option: a decision picks the policy of an llm node. */
 import type { Routing } from '../core/types.ts';
 import { Failure } from '../errors.ts';
-import { toJson, write } from '../json/write.ts';
+import { toJson } from '../json/write.ts';
 import type { DecisionRequest } from '../providers/types.ts';
 import type { CallTrace } from '../router/trace.ts';
 import { readAnswers } from './answers.ts';
 import type { Effects, NodeCall, Turn } from './effects.ts';
-import { escapedSize, Questions } from './questions.ts';
+import { choiceQuestion, escapedSize, type Questions } from './questions.ts';
 
 const RECENT_TURNS = 6;
 const TURN_BYTES = 1000;
@@ -51,14 +51,8 @@ export async function route(
 }
 
 function questionsOf(routing: Routing): Questions {
-  let questions = knownQuestions.get(routing);
-  if (!questions) {
-    const criteria = new Map(routing.choices.map(({ name, description }) => [name, description]));
-    questions = new Questions(
-      write({ route: { criteria, instructions: routing.instructions, type: 'choice' } }).toString(),
-    );
-    knownQuestions.set(routing, questions);
-  }
+  const questions = knownQuestions.get(routing) ?? choiceQuestion('route', routing.instructions, routing.choices);
+  knownQuestions.set(routing, questions);
   return questions;
 }
 

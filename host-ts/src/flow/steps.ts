@@ -2,7 +2,7 @@
 import type { DataNode, FlowPlan, PlanNode } from '../core/types.ts';
 import { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
-import { modelEvaluator, runClassify, runPlugin } from './call-nodes.ts';
+import { classifyEvaluator, modelEvaluator, runPlugin } from './call-nodes.ts';
 import { dataEvaluator } from './data.ts';
 import { feedsBlock } from './guarding.ts';
 import { localEvaluator } from './local-nodes.ts';
@@ -79,10 +79,8 @@ function evaluatorOf(node: PlanNode, plan: FlowPlan, feedsOutput: boolean): Eval
       return (inputs, context, run) => runLlm(node, inputs, run, context, feedsOutput);
     case 'model':
       return modelEvaluator(node, feedsOutput);
-    case 'classify': {
-      const isGuard = feedsBlock(plan, node);
-      return (inputs, context, run) => runClassify(node, inputs, run, context, isGuard);
-    }
+    case 'classify':
+      return classifyEvaluator(node, feedsBlock(plan, node));
     case 'plugin':
       return (inputs, context) => runPlugin(node, inputs, context);
     default:
