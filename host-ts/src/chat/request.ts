@@ -27,6 +27,12 @@ export function isInstruction(message: Json): boolean {
   return role !== undefined && (role.is('system') || role.is('developer'));
 }
 
+/** How many system and developer messages stand before the first turn. */
+export function leadingInstructions(messages: readonly Json[]): number {
+  const firstTurn = messages.findIndex((message) => !isInstruction(message));
+  return firstTurn < 0 ? messages.length : firstTurn;
+}
+
 /** A message's content, or the texts of its parts joined by line breaks. */
 export function messageText(message: Json): string {
   return joinedText(contentItems(message));

@@ -2,11 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Fault } from '../core/types.ts';
 import { fromPointer, JsonError } from '../json/error.ts';
-import { Json } from '../json/json.ts';
+import { JSON_NUMBER, Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 import { type FileFault, SourceError } from './source-error.ts';
-
-const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** What breaks YAML but cannot be seen in an editor. */
 const UNSEEN_CAUSES: [RegExp, string][] = [

@@ -1,12 +1,10 @@
 /** The tests of a `condition` node. Each decodes only the part of the request that it reads. */
 import { type ChatRequest, hasRole, isUsersOwn } from '../chat/request.ts';
 import type { Condition, PartType, Scope, TextTest } from '../core/routing-nodes.ts';
-import type { Json } from '../json/json.ts';
+import { JSON_NUMBER, type Json } from '../json/json.ts';
 import type { Readings } from './readings.ts';
 import type { Facts } from './routing-effects.ts';
 import { relates } from './value-operations.ts';
-
-export const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 
 export function holds(when: Condition, request: ChatRequest, facts: Facts, read: Readings): boolean {
   const { messages, params } = request;
@@ -70,7 +68,7 @@ function matches({ op, value = '' }: TextTest, text: string | null | undefined):
 
 function fieldMatches(test: TextTest, field: Json | undefined): boolean {
   const { op, value = '' } = test;
-  if (field?.type === 'number' && (op === 'eq' || op === 'ne') && NUMBER.test(value))
+  if (field?.type === 'number' && (op === 'eq' || op === 'ne') && JSON_NUMBER.test(value))
     return isSameNumber(field.text(), value) === (op === 'eq');
   return matches(test, fieldText(field));
 }

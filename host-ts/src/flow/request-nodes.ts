@@ -2,7 +2,15 @@
 
 import { contentItems, itemsOf, partTexts, partTypes } from '../chat/content.ts';
 import { noteRewording, withText } from '../chat/native.ts';
-import { type ChatRequest, isInstruction, isUsersOwn, lastUserText, messageText, param } from '../chat/request.ts';
+import {
+  type ChatRequest,
+  isInstruction,
+  isUsersOwn,
+  lastUserText,
+  leadingInstructions,
+  messageText,
+  param,
+} from '../chat/request.ts';
 import type { RequestFact } from '../core/routing-nodes.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
@@ -95,8 +103,7 @@ export function fill(template: string, placeholders: RegExp, values: Readonly<Re
 
 export function withSystemPrompt(messages: readonly Json[], system: Json, append: boolean | undefined): Json[] {
   if (!append) return [system, ...messages.filter((message) => !isInstruction(message))];
-  const firstTurn = messages.findIndex((message) => !isInstruction(message));
-  return messages.toSpliced(firstTurn < 0 ? messages.length : firstTurn, 0, system);
+  return messages.toSpliced(leadingInstructions(messages), 0, system);
 }
 
 export function withPromptTemplate({ messages, native }: ChatRequest, template: string): readonly Json[] {

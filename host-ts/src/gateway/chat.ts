@@ -9,7 +9,7 @@ import { checkTypedFlow, flowReply, readFlowInput } from './flow-io.ts';
 import type { Gateway, Routed } from './gateway.ts';
 import { withInputAsText, withoutInputAsText } from './input-as-text.ts';
 import type { Job } from './job.ts';
-import { narrowsPolicy } from './models.ts';
+import { namesOffers } from './models.ts';
 import { textsOfFlow } from './own-texts.ts';
 import { entrust, permitInline, permitName } from './permissions.ts';
 import { admitProgram, type Program, refuseOperatorsNodes } from './programs.ts';
@@ -74,7 +74,7 @@ export function serveChat(gateway: Gateway, chat: AdmittedChat, job: Job, sink: 
 }
 
 /** Beside a caller's own flow or policy, the model's name may be a mere label. */
-const choosesOffers = ({ inline, policyIr, model }: AdmittedChat) => !inline && (!policyIr || narrowsPolicy(model));
+const choosesOffers = (chat: AdmittedChat) => !chat.inline && namesOffers(chat);
 
 function wrap(
   gateway: Gateway,

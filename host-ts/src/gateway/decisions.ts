@@ -11,7 +11,7 @@ import type { Gateway, Routed } from './gateway.ts';
 import { passGuards } from './guards.ts';
 import { asUserMessage } from './input-as-text.ts';
 import type { Job } from './job.ts';
-import { narrowsPolicy } from './models.ts';
+import { namesOffers } from './models.ts';
 import { stringsIn } from './own-texts.ts';
 import { typedMember } from './typed-member.ts';
 
@@ -37,7 +37,7 @@ export async function decide(gateway: Gateway, input: DecisionInput, job: Job): 
   job.client.operation = 'decisions';
   const messages = () => [asUserMessage(request.state)];
   // Beside a caller's policy, a guard must not take a mere label for the model that will be called.
-  const named = !input.policyIr || narrowsPolicy(input.model) ? input.model : '';
+  const named = namesOffers(input) ? input.model : '';
   const ownTexts = () => stringsIn(input.questions.text());
   const { model } = await passGuards(
     gateway,

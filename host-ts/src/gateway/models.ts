@@ -4,6 +4,7 @@ import type { Policy } from '../policy/types.ts';
 import type { Protocol } from '../providers/types.ts';
 import type { Catalog } from '../router/catalog.ts';
 import type { OfferPool } from '../router/offer.ts';
+import type { Routed } from './gateway.ts';
 import type { Settings } from './settings.ts';
 
 export const PROTOCOLS: readonly Protocol[] = ['chat', 'decisions', 'embeddings'];
@@ -64,8 +65,8 @@ export function classifierProtocol(settings: Settings, model: string): 'chat' | 
     : 'chat';
 }
 
-/** Beside a caller's policy, any other name is only a label. */
-export const narrowsPolicy = (model: string) => /^(family|pin):/.test(model);
+/** Beside a caller's policy, any name but a `family:` or a `pin:` is only a label. */
+export const namesOffers = ({ model, policyIr }: Routed) => !policyIr || /^(family|pin):/.test(model);
 
 /** The names that callers may use, for one protocol or for all. */
 export function modelNames({ routes, profiles, catalog }: Settings, protocol?: Protocol): string[] {

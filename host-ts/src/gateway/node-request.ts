@@ -1,5 +1,5 @@
 import { withoutContext } from '../chat/native.ts';
-import { type ChatRequest, hasImage, isInstruction, lastUserText, messageText } from '../chat/request.ts';
+import { type ChatRequest, hasImage, lastUserText, leadingInstructions, messageText } from '../chat/request.ts';
 import type { LlmNode } from '../core/types.ts';
 import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
@@ -23,9 +23,8 @@ export class NodeRequests {
 
   constructor(request: ChatRequest) {
     const { messages } = request;
-    const firstTurn = messages.findIndex((message) => !isInstruction(message));
     this.request = request;
-    this.leadingInstructions = firstTurn < 0 ? messages.length : firstTurn;
+    this.leadingInstructions = leadingInstructions(messages);
     this.lastUserText = lastUserText(messages);
     this.messageBytes = messages.reduce((sum, { size }) => sum + size + ENTRY_BYTES, 0);
     this.paramBytes = [...request.params].reduce((sum, [name, { size }]) => sum + name.length + size + ENTRY_BYTES, 0);

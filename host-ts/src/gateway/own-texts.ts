@@ -2,9 +2,9 @@
 import type { FlowPlan, PlanNode } from '../core/types.ts';
 
 /** The keys and strings of some JSON text. */
-export function stringsIn(text: string | undefined): string[] {
+export function stringsIn(text: string): string[] {
   const strings: string[] = [];
-  JSON.parse(text ?? 'null', function (key, value) {
+  JSON.parse(text, function (key, value) {
     if (!Array.isArray(this)) strings.push(key);
     if (typeof value === 'string') strings.push(value);
   });

@@ -5,6 +5,7 @@ import { readAscii, readString, skipString, skipValue, stringBytes } from './ski
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 export const MAX_NESTING = 512;
 /** Bounds what listing one container may allocate. No typed value can hold an object this wide. */
 export const MAX_CHILDREN = 200_000;

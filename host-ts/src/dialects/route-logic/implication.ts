@@ -1,6 +1,6 @@
 /** The plain implications between two conditions. It misses some, but never claims one that does not hold. */
 import type { Condition, Scope, TextTest } from '../../core/routing-nodes.ts';
-import { NUMBER } from '../../flow/conditions.ts';
+import { JSON_NUMBER } from '../../json/json.ts';
 import { PART_TYPES } from './schema.ts';
 
 /** Whether `b` holds for every request that `a` holds for. */
@@ -75,7 +75,7 @@ function fieldImplies(a: TextTest, b: TextTest): boolean {
   if (a.op === 'ne' || a.op === 'exists') return false;
   if (b.op === 'exists') return true;
   // A number equals its other spellings, which pass other tests of text.
-  if ([a, b].some(({ op, value = '' }) => (op === 'eq' || op === 'ne') && NUMBER.test(value))) return false;
+  if ([a, b].some(({ op, value = '' }) => (op === 'eq' || op === 'ne') && JSON_NUMBER.test(value))) return false;
   if (b.op === 'ne') return !passes(wanted, a.op, known);
   return (a.op === 'eq' || a.op === b.op || b.op === 'contains') && passes(known, b.op, wanted);
 }
