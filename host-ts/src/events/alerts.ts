@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Environment, readSecret } from '../config/providers.ts';
 import { httpUrl } from '../config/section.ts';
 import type { Fault } from '../core/types.ts';
+import { Written, write } from '../json/write.ts';
 import { matches } from './filter.ts';
 import type { AlertConfig } from './schema.ts';
 import type { Entry, EventRecord } from './types.ts';
@@ -72,7 +73,7 @@ export class Alert {
     const { name, webhook, timeout_ms } = this.rule;
     const types = [...new Set(entries.map(({ facets }) => facets.type))].join(', ');
     const text = `flowir alert ${name}: ${entries.length + dropped} × ${types}`;
-    const head = JSON.stringify({ alert: name, text, dropped }).slice(0, -1);
+    const events = entries.map(({ line }) => new Written(line));
     const url = new URL(webhook);
     const headers: Record<string, string> = { 'content-type': 'application/json' };
     try {
@@ -84,7 +85,7 @@ export class Alert {
       const response = await fetch(url, {
         method: 'POST',
         headers,
-        body: `${head},"events":[${entries.map(({ line }) => line).join(',')}]}`,
+        body: write({ alert: name, text, dropped, events }),
         redirect: 'manual',
         signal: AbortSignal.timeout(timeout_ms),
       });

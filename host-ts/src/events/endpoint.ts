@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { faultsOfIssues, section } from '../config/section.ts';
 import type { Fault } from '../core/types.ts';
 import { Failure } from '../errors.ts';
+import { Written, write } from '../json/write.ts';
 import type { Endpoint } from '../server/endpoint.ts';
 import { filterSchema } from './filter.ts';
 import type { History } from './history.ts';
@@ -31,7 +32,7 @@ export function eventsEndpoint(history: () => History): Endpoint {
     handle({ query }) {
       const { limit, cursor, ...filter } = readQuery(query);
       const { lines, next } = history().find(filter, limit, cursor);
-      return Buffer.from(`{"events":[${lines.join(',')}],"next_cursor":${next === undefined ? null : `"${next}"`}}`);
+      return write({ events: lines.map((line) => new Written(line)), next_cursor: next?.toString() ?? null });
     },
   };
 }
