@@ -39,6 +39,11 @@ export function objectIn(text: string | undefined): Json | undefined {
   }
 }
 
+/** A tool call's arguments, if they are an object. None is `{}`. */
+export function argumentsIn(text: string | undefined): Json | undefined {
+  return objectIn(text?.trim() || '{}');
+}
+
 /** The spans lie within `block`, and no other byte of it changes. */
 export function replaced({ bytes, start, end }: Json, replacements: Replacement[]): Json {
   const chunks: Buffer[] = [];

@@ -1,8 +1,8 @@
 /** What the adapters of other wire formats share when they read a request. */
 import { type ChatRequest, param } from '../chat/request.ts';
+import { argumentsIn } from '../chat/spans.ts';
 import { Failure } from '../errors.ts';
-import { JsonError } from '../json/error.ts';
-import { Json } from '../json/json.ts';
+import type { Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
 
 /** Bookkeeping and hints, which do not change the answer. A seed is best effort wherever it is taken. */
@@ -68,11 +68,7 @@ export function stopSequences(request: ChatRequest): Json[] | undefined {
 
 /** The arguments of an earlier tool call, as the object that other formats want. None is `{}`. */
 export function argumentsOf(api: string, call: Json, place: string): Json {
-  try {
-    const parsed = Json.parse(call.get('function')?.get('arguments')?.string()?.trim() || '{}');
-    if (parsed.type === 'object') return parsed;
-  } catch (error) {
-    if (!(error instanceof JsonError)) throw error;
-  }
+  const args = argumentsIn(call.get('function')?.get('arguments')?.string());
+  if (args) return args;
   throw cannotCarry(api, place, `${place}, whose arguments are not a JSON object`);
 }

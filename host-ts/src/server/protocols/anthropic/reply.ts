@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Usage as OwnUsage, StopReason } from '@anthropic-ai/sdk/resources/messages';
 import { type ChatReply, type Completion, chunksOfReply } from '../../../chat/reply.ts';
+import { argumentsIn } from '../../../chat/spans.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
-import { JsonError } from '../../../json/error.ts';
-import { Json } from '../../../json/json.ts';
+import type { Json } from '../../../json/json.ts';
 import { type Written, write } from '../../../json/write.ts';
 import { convertUsage } from '../../../providers/anthropic/outcome.ts';
 import { UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
@@ -44,15 +44,7 @@ export function contentBlock({ type, call }: Block, text: string, signature: str
   return { type: 'tool_use', id: call?.id || newId('call'), name: call?.function?.name, input };
 }
 
-function inputOf({ text }: Block): Json | undefined {
-  try {
-    const input = Json.parse(text.trim() || '{}');
-    return input.type === 'object' ? input : undefined;
-  } catch (error) {
-    if (error instanceof JsonError) return undefined;
-    throw error;
-  }
-}
+const inputOf = ({ text }: Block) => argumentsIn(text);
 
 /** Throws for a finished call whose arguments are no object, which a client would run with none. */
 export function stopReasonOf({ finishReason, blocks }: BlockStream): StopReason {

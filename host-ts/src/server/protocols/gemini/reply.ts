@@ -1,7 +1,7 @@
 import type { GenerateContentResponseUsageMetadata } from '@google/genai';
 import { type ChatReply, type Message, type ToolCall, textOf, toolCallsOf } from '../../../chat/reply.ts';
+import { argumentsIn } from '../../../chat/spans.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
-import { JsonError } from '../../../json/error.ts';
 import { Json } from '../../../json/json.ts';
 import { type Written, write } from '../../../json/write.ts';
 import { convertUsage } from '../../../providers/gemini/usage.ts';
@@ -48,15 +48,9 @@ export function spokenParts(message: Message, includeThoughts: boolean): object[
 }
 
 function argsOf(call: ToolCall): Json | undefined {
-  try {
-    // On one line, since it may go into an event.
-    const { bytes } = Json.parse(call.function?.arguments?.trim() || '{}');
-    const args = Json.parse(bytes.toString().replace(/[\r\n]/g, ' '));
-    return args.type === 'object' ? args : undefined;
-  } catch (error) {
-    if (error instanceof JsonError) return undefined;
-    throw error;
-  }
+  const args = argumentsIn(call.function?.arguments);
+  // On one line, since it may go into an event.
+  return args && Json.parse(args.text().replace(/[\r\n]/g, ' '));
 }
 
 /** Arguments that are not an object cannot be sent, and end the answer as they do at Gemini. */
