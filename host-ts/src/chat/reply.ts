@@ -69,6 +69,8 @@ export function chunkOf(completion: Completion): Chunk {
   return { text: JSON.stringify(completion), completion };
 }
 
+export const newId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
+
 /** The leading members of a completion that we make ourselves. */
 export function completionHead(model: string): { id: string; object: string; created: number; model: string } {
   return { id: `chatcmpl-${randomUUID()}`, object: 'chat.completion', created: Math.floor(Date.now() / 1000), model };

@@ -1,9 +1,7 @@
 /** Repairs the tool calls of compatible servers that stray from OpenAI's format. What is sound is left as it came. */
-import { randomUUID } from 'node:crypto';
-import { type ChatReply, type Choice, replyOf, type ToolCall, toolCallsOf } from '../../chat/reply.ts';
+import { type ChatReply, type Choice, newId, replyOf, type ToolCall, toolCallsOf } from '../../chat/reply.ts';
 import { Json } from '../../json/json.ts';
 
-const newCallId = () => `call_${randomUUID().replaceAll('-', '')}`;
 const isBlank = (text: unknown) =>
   typeof text === 'string' ? text.trim() === '' : text === undefined || text === null;
 /** A turn that was cut short keeps its reason and its unfinished arguments. */
@@ -22,7 +20,7 @@ function isSoundCall({ id, type, function: called }: ToolCall): boolean {
 function repairedCall(call: Json): unknown {
   if (call.type !== 'object') return call;
   const repaired = new Map<string, unknown>(call.members());
-  if (!call.get('id')?.string()) repaired.set('id', newCallId());
+  if (!call.get('id')?.string()) repaired.set('id', newId('call'));
   if (!call.get('type')?.string()) repaired.set('type', 'function');
   const called = call.get('function');
   if (called?.type !== 'object') return repaired;
@@ -134,7 +132,7 @@ export class StreamedCalls {
   }
 
   private begin({ id }: ToolCall): OpenCall {
-    const call = { index: this.calls.length, id: id || newCallId(), name: undefined, arguments: undefined };
+    const call = { index: this.calls.length, id: id || newId('call'), name: undefined, arguments: undefined };
     this.calls.push(call);
     this.byId.set(call.id, call);
     return call;

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import type { Usage as OwnUsage, StopReason } from '@anthropic-ai/sdk/resources/messages';
-import { type ChatReply, type Completion, chunksOfReply } from '../../../chat/reply.ts';
+import { type ChatReply, type Completion, chunksOfReply, newId } from '../../../chat/reply.ts';
 import { argumentsIn } from '../../../chat/spans.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
 import type { Json } from '../../../json/json.ts';
@@ -10,8 +9,6 @@ import { UNSIGNED } from '../../../providers/anthropic/own-turns.ts';
 import { badResponse } from '../../../providers/failures.ts';
 import { type Block, BlockStream } from '../blocks.ts';
 import { withXRouter } from '../members.ts';
-
-const newId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 
 /** Anthropic's `input_tokens` leaves out cache reads and writes. */
 export function usageOf(usage: Usage | undefined): Partial<OwnUsage> {

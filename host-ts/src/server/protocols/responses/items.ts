@@ -1,5 +1,5 @@
 /** Blocks as output items, and the events that fill them. */
-import { randomUUID } from 'node:crypto';
+import { newId } from '../../../chat/reply.ts';
 import type { Block } from '../blocks.ts';
 import { customInput, type Declared } from './tools.ts';
 
@@ -21,8 +21,6 @@ export interface ItemForm {
   delta(piece: string): ItemEvent[];
   closing(text: string): ItemEvent[];
 }
-
-export const newId = (prefix: string) => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 
 export function formOf({ type, call }: Block, declared: ReadonlyMap<string, Declared>): ItemForm {
   if (type === 'reasoning') return reasoningForm();

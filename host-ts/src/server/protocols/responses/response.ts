@@ -1,8 +1,8 @@
-import { type ChatReply, type Chunk, chunksOfReply } from '../../../chat/reply.ts';
+import { type ChatReply, type Chunk, chunksOfReply, newId } from '../../../chat/reply.ts';
 import { readUsage, type Usage } from '../../../chat/usage.ts';
 import { type Written, write } from '../../../json/write.ts';
 import { type Block, type BlockEvent, BlockStream } from '../blocks.ts';
-import { formOf, type Item, type ItemForm, newId, reasoningForm } from './items.ts';
+import { formOf, type Item, type ItemForm, reasoningForm } from './items.ts';
 import { rememberItem } from './recent-items.ts';
 import { Signatures } from './signatures.ts';
 import type { Declared } from './tools.ts';
