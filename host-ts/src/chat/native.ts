@@ -157,3 +157,13 @@ export function changedParams({ params }: ChatRequest, { converted }: NativeRequ
   const names = [...params.keys(), ...converted.params.keys()];
   return new Set(names.filter((name) => params.get(name) !== converted.params.get(name)));
 }
+
+/** A request of nothing but the `named` parameters. */
+export function onlyParams({ params }: ChatRequest, named: ReadonlySet<string>): ChatRequest {
+  return { messages: [], params: new Map([...params].filter(([name]) => named.has(name))) };
+}
+
+/** Whether the messages are still those that the client's own were converted to. */
+export function isIntact({ messages }: ChatRequest, { converted }: NativeRequest): boolean {
+  return converted.messages.length === messages.length && converted.messages.every((own, at) => own === messages[at]);
+}

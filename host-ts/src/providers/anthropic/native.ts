@@ -1,5 +1,5 @@
 /** An Anthropic client's own request, with only what has changed since it arrived converted and laid over it. */
-import { changedParams, type NativeRequest } from '../../chat/native.ts';
+import { changedParams, isIntact, type NativeRequest, onlyParams } from '../../chat/native.ts';
 import { type ChatRequest, param } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
 import { toJson } from '../../json/write.ts';
@@ -29,18 +29,15 @@ export function isAnthropic(native: NativeRequest | undefined): native is Anthro
 export function nativeRequest(chat: ChatRequest, native: AnthropicRequest, target: Target, stream: boolean) {
   const body: Body = new Map<string, unknown>([['model', target.model], ...native.members]);
   const changed = changedParams(chat, native);
-  const changes = { messages: [], params: new Map([...chat.params].filter(([name]) => changed.has(name))) };
+  const changes = onlyParams(chat, changed);
   refuseUncarried(API, changes, CARRIED);
   layParameters(body, chat, native, changed, target);
   layTools(body, chat, changed);
 
-  const { conversation, converted } = native;
+  const { conversation } = native;
   const instructions = formatInstructions(changes);
-  const { messages } = chat;
-  const isIntact =
-    converted.messages.length === messages.length && converted.messages.every((own, at) => own === messages[at]);
-  if (!isIntact || conversation.hasForeignTurns || instructions.length > 0) {
-    const { system, turns } = convertMessages(messages, conversation);
+  if (!isIntact(chat, native) || conversation.hasForeignTurns || instructions.length > 0) {
+    const { system, turns } = convertMessages(chat.messages, conversation);
     system.push(...instructions);
     body.set('system', system.length > 0 ? system : undefined).set('messages', turns);
     if (budgetOf(body) && loopLacksThinking(turns)) dropThinking(body);

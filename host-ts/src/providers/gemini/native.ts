@@ -1,5 +1,5 @@
 /** A Gemini client's own request, with whatever has changed since it was read laid over it. */
-import { changedParams, type NativeRequest } from '../../chat/native.ts';
+import { changedParams, isIntact, type NativeRequest, onlyParams } from '../../chat/native.ts';
 import type { ChatRequest } from '../../chat/request.ts';
 import type { Json } from '../../json/json.ts';
 import { refuseUncarried } from '../carry.ts';
@@ -44,20 +44,18 @@ function replace(members: Map<string, unknown>, name: string, value: unknown): v
 export function nativeBody(chat: ChatRequest, native: GeminiRequest, target: Target): Map<string, unknown> {
   const body = new Map<string, unknown>(native.members);
   const demandsSignatures = !predatesGemini3(target);
-  const { messages } = native.converted;
-  const isIntact = messages.length === chat.messages.length && messages.every((own, at) => own === chat.messages[at]);
-  if (!isIntact || native.contents.hasEmptyTexts || (demandsSignatures && native.contents.hasUnsignedCalls)) {
+  if (
+    !isIntact(chat, native) ||
+    native.contents.hasEmptyTexts ||
+    (demandsSignatures && native.contents.hasUnsignedCalls)
+  ) {
     const { systemInstruction, contents } = convertMessages(chat.messages, demandsSignatures, native.contents);
     replace(body, 'systemInstruction', systemInstruction);
     replace(body, 'contents', contents);
   }
 
   const changed = changedParams(chat, native);
-  refuseUncarried(
-    API,
-    { messages: [], params: new Map([...chat.params].filter(([name]) => changed.has(name))) },
-    CARRIED,
-  );
+  refuseUncarried(API, onlyParams(chat, changed), CARRIED);
   if (TOOL_PARAMETERS.some((name) => changed.has(name))) {
     const { tools, toolConfig } = convertTools(chat);
     if (changed.has('tools')) replace(body, 'tools', tools);
