@@ -1,8 +1,8 @@
 import type { Source } from '../config/source.ts';
 import type { CheckedDocument } from '../dialects/check.ts';
+import { valueAt } from '../dialects/value-at.ts';
 import type { Gateway } from '../gateway/gateway.ts';
 import { fromPointer } from '../json/error.ts';
-import type { Json } from '../json/json.ts';
 import { admit, type DocumentOptions, readSource, withChecker } from './documents.ts';
 import { diagramOfSource } from './graph.ts';
 import { type NodeChange, nodeChanges, outlineOfDiagram, outlineOfFlow } from './node-changes.ts';
@@ -13,12 +13,7 @@ const SIGNS = { added: '+', removed: '-', changed: '~' };
 async function outlineOf(gateway: Gateway, source: Source, { format, route }: CheckedDocument) {
   if (format === 'flow') return outlineOfFlow(route.program.plan);
   const document = source.json();
-  return outlineOfDiagram(await diagramOfSource(gateway, source), (pointer) =>
-    fromPointer(pointer).reduce<Json | undefined>(
-      (json, step) => (json?.type === 'array' ? json.items()[Number(step)] : json?.get(step)),
-      document,
-    ),
-  );
+  return outlineOfDiagram(await diagramOfSource(gateway, source), (pointer) => valueAt(document, fromPointer(pointer)));
 }
 
 function linesOf({ node, change, kind, was, members = [] }: NodeChange): string[] {

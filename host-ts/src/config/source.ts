@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Fault } from '../core/types.ts';
+import { valueAt } from '../dialects/value-at.ts';
 import { fromPointer, JsonError } from '../json/error.ts';
 import { JSON_NUMBER, Json } from '../json/json.ts';
 import { toJson } from '../json/write.ts';
@@ -84,10 +85,7 @@ export class Source {
       });
       this.spelt = toJson(copy.toJS({ mapAsMap: true }));
     }
-    return steps.reduce<Json | undefined>(
-      (json, step) => (typeof step === 'number' ? json?.items()[step] : json?.get(String(step))),
-      this.spelt,
-    );
+    return valueAt(this.spelt, steps);
   }
 
   /** The line and column of the value at `pointer`, or of the nearest thing round it. */

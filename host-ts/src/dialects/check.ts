@@ -11,6 +11,7 @@ import { readFlow } from './flow-names.ts';
 import { compilePipeline, isPipeline } from './pipeline/index.ts';
 import { compileRouteLogic, isRouteLogic } from './route-logic/index.ts';
 import type { Compiled, Compiler, Surroundings } from './types.ts';
+import { valueAt } from './value-at.ts';
 
 export type { Format };
 
@@ -77,8 +78,7 @@ function atOrigins(faults: readonly Fault[], origins: Compiled['origins'], docum
 function atSetting({ path, message }: Fault, origin: string[], document: Json): Partial<Fault> {
   const [, , option, ...within] = fromPointer(path);
   if (option === undefined) return {};
-  const isWritten = (steps: string[]) =>
-    steps.reduce<Json | undefined>((json, step) => json?.get(step) ?? json?.items()[Number(step)], document);
+  const isWritten = (steps: string[]) => valueAt(document, steps);
   const setting = [['data'], ['data', 'config'], []].map((holder) => [...origin, ...holder, option]).find(isWritten);
   if (!setting) return {};
   const exact = [...setting, ...within];
