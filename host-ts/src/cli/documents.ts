@@ -3,7 +3,14 @@ import { buffer } from 'node:stream/consumers';
 import { checkSource } from '../authoring/check-source.ts';
 import { configOfEnvironment } from '../config/environment.ts';
 import { type ParsedConfig, parseConfig } from '../config/load.ts';
-import { assembleGateway, type OpenGateway, type OpenOptions, openGateway, withProviders } from '../config/open.ts';
+import {
+  assembleGateway,
+  listsProviders,
+  type OpenGateway,
+  type OpenOptions,
+  openGateway,
+  withProviders,
+} from '../config/open.ts';
 import { Source } from '../config/source.ts';
 import { type FileFault, SourceError } from '../config/source-error.ts';
 import type { VmName } from '../core/vm.ts';
@@ -39,8 +46,7 @@ export async function readSource(file: string): Promise<Source> {
   return Source.decode('<stdin>', await buffer(process.stdin));
 }
 
-const hasProviders = ({ config }: ParsedConfig) =>
-  Object.keys(config.providers).length > 0 || config.offers.length > 0 || !!configOfEnvironment(process.env);
+const hasProviders = (file: ParsedConfig) => listsProviders(file) || !!configOfEnvironment(process.env);
 
 /** A gateway for checks alone. With no provider to ask, it takes model names on trust. */
 export async function openTrusting(file: ParsedConfig | undefined, { lua }: DocumentOptions): Promise<OpenGateway> {

@@ -47,15 +47,18 @@ export async function readConfig(options: OpenOptions): Promise<ReadConfig> {
   return withProviders(given === undefined ? undefined : parseConfig(await Source.read(given)), options);
 }
 
+export const listsProviders = ({ config }: ParsedConfig) =>
+  Object.keys(config.providers).length > 0 || config.offers.length > 0;
+
 /** Where no file lists providers, they come from the usual variables, or else the replay stands in. */
 export async function withProviders(file: ParsedConfig | undefined, options: OpenOptions): Promise<ReadConfig> {
-  const listsProviders = file && (Object.keys(file.config.providers).length > 0 || file.config.offers.length > 0);
-  const found = listsProviders ? undefined : configOfEnvironment(options.env ?? process.env);
-  const needsReplay = !listsProviders && !found;
+  const hasOwn = file && listsProviders(file);
+  const found = hasOwn ? undefined : configOfEnvironment(options.env ?? process.env);
+  const needsReplay = !hasOwn && !found;
   const replay =
     file && replays.has(options) ? replays.get(options) : needsReplay ? await startReplayProvider() : undefined;
   replays.set(options, replay);
-  if (listsProviders) return { parsed: file, replay };
+  if (hasOwn) return { parsed: file, replay };
   const parsed = parseConfig(new Source('environment', ''), found ?? (replay ? replayConfig(replay.baseUrl) : {}));
   if (!file) return { parsed, replay };
   const { providers, offers, default_model } = parsed.config;
