@@ -2,7 +2,7 @@ import { configSchema } from '../config/schema.ts';
 import type { Core } from '../core/core.ts';
 import type { JsonSchema } from '../diagram/types.ts';
 import { routeLogicSchema } from '../dialects/route-logic/index.ts';
-import { describe } from './description.ts';
+import { type Description, describe } from './description.ts';
 import { pipelineSchema, schemaOfZod } from './dialects.ts';
 import { flowSchema, mapValues, termDefinitions } from './ir.ts';
 
@@ -10,9 +10,19 @@ export { vocabularyOf } from './vocabulary.ts';
 
 export type SchemaName = 'flow' | 'policy' | 'pipeline' | 'route-logic' | 'config';
 
+type Schemas = Readonly<Record<SchemaName, JsonSchema>>;
+
+/** Making them holds up the event loop, and any caller may ask for one. */
+const known = new WeakMap<Core, Promise<Schemas>>();
+
 /** Generated from the tables that do the checking, so they cannot drift from them. */
-export async function jsonSchemas(core: Core): Promise<Record<SchemaName, JsonSchema>> {
-  const description = await describe(core);
+export function jsonSchemas(core: Core): Promise<Schemas> {
+  const schemas = known.get(core) ?? describe(core).then(schemasOf);
+  known.set(core, schemas);
+  return schemas;
+}
+
+function schemasOf(description: Description): Schemas {
   const schemas = {
     flow: flowSchema(description),
     policy: { $ref: '#/$defs/Policy', $defs: termDefinitions(description) },
