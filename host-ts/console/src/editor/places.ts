@@ -1,6 +1,7 @@
 import type { EditorState } from '@codemirror/state';
 import { createScanner, parseTree } from 'jsonc-parser';
 import type { PlacedFault } from '../../../src/authoring/console-api.ts';
+import { fromPointer } from '../../../src/json/error.ts';
 
 /** The token at the fault's place, or the rest of the line when the fault is with a whole object or array. */
 export function rangeOfFault({ doc }: EditorState, fault: PlacedFault): { from: number; to: number } {
@@ -16,8 +17,7 @@ export function rangeOfFault({ doc }: EditorState, fault: PlacedFault): { from: 
 /** Where the value at a JSON Pointer begins, or the last value on the way to it. */
 export function offsetOfPointer(text: string, pointer: string): number {
   let node = parseTree(text);
-  for (const segment of pointer.split('/').slice(1)) {
-    const key = segment.replaceAll('~1', '/').replaceAll('~0', '~');
+  for (const key of fromPointer(pointer)) {
     const child =
       node?.type === 'array'
         ? node.children?.[Number(key)]
