@@ -4,7 +4,7 @@ import { type Model, Refusal } from './model.ts';
 import { modelOf } from './read.ts';
 import { put, remove } from './text-edits.ts';
 import type { DiagramNode, Edit, Edited, Vocabulary } from './types.ts';
-import { decode, rounded } from './values.ts';
+import { decode, isWithin, rounded } from './values.ts';
 import { objectionTo } from './wiring.ts';
 
 type EditOf<Op extends Edit['op']> = Extract<Edit, { op: Op }>;
@@ -55,7 +55,7 @@ function set(text: string, { diagram: { nodes } }: Model, { pointer, value }: Ed
   if (value === undefined) {
     keepEnds(
       nodes,
-      nodes.filter((node) => `${node.pointer}/`.startsWith(`${pointer}/`)),
+      nodes.filter((node) => isWithin(node.pointer, pointer)),
     );
     return remove(text, [fromPointer(pointer)]);
   }

@@ -28,6 +28,9 @@ export function pointOf(value: unknown): Point | undefined {
 
 export const rounded = ({ x, y }: Point): Point => ({ x: Math.round(x), y: Math.round(y) });
 
+/** Whether the JSON Pointer `path` leads to `pointer`, or to something inside it. */
+export const isWithin = (path: string, pointer: string): boolean => `${path}/`.startsWith(`${pointer}/`);
+
 /** `stem`, or else the first of `stem_2`, `stem_3`, ... that is not taken. */
 export function freeName(stem: string, taken: { has(name: string): boolean }): string {
   let name = stem;

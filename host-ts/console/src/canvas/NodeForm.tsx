@@ -1,8 +1,9 @@
 import { useMemo } from 'react';
 import type { Edit, JsonSchema, NodeKind } from '../../../src/diagram/types.ts';
+import { isWithin } from '../../../src/diagram/values.ts';
 import { toPointer } from '../../../src/json/error.ts';
 import { Field } from './Field.tsx';
-import { isWithin, STATUS_WORDS } from './marks.ts';
+import { STATUS_WORDS } from './marks.ts';
 import type { Card } from './NodeCard.tsx';
 import { membersAt } from './written.ts';
 

@@ -1,5 +1,6 @@
 import type { NodeOutcome, PlacedFault } from '../../../src/authoring/console-api.ts';
 import type { DiagramNode } from '../../../src/diagram/types.ts';
+import { isWithin } from '../../../src/diagram/values.ts';
 
 const PORT_COLOURS = new Map([
   ['any', 'var(--muted)'],
@@ -21,8 +22,6 @@ export const STATUS_WORDS: Record<NodeOutcome['status'], string> = {
   failed: 'failed',
   cancelled: 'cancelled',
 };
-
-export const isWithin = (path: string, pointer: string): boolean => `${path}/`.startsWith(`${pointer}/`);
 
 export function faultsOf(node: DiagramNode, faults: readonly PlacedFault[]): PlacedFault[] {
   return faults.filter((fault) => fault.node === node.id || (node.pointer && isWithin(fault.path, node.pointer)));
