@@ -1,6 +1,5 @@
 import type { Fields } from '../core/types.ts';
-import { Failure } from '../errors.ts';
-import { chooseOffers, modelNames } from '../gateway/models.ts';
+import { findOffers, modelNames } from '../gateway/models.ts';
 import type { Settings } from '../gateway/settings.ts';
 import type { Surroundings } from './types.ts';
 
@@ -21,13 +20,7 @@ export function surroundingsOf(
     resolve(model, protocol) {
       if (protocol !== 'decisions' && routesNamed(model, routes).length > 0) return 'route';
       if (model.startsWith('~/')) return undefined;
-      try {
-        chooseOffers(settings, protocol, model);
-        return 'offers';
-      } catch (error) {
-        if (error instanceof Failure) return undefined;
-        throw error;
-      }
+      return findOffers(settings, protocol, model) ? 'offers' : undefined;
     },
   };
 }
