@@ -5,9 +5,9 @@ import type { Allowance, Denial, Period, Store } from './types.ts';
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 /** The wait to advise when a limit is taken up by work that is still running. */
-const BUSY_RETRY_MS = 1000;
+export const BUSY_RETRY_MS = 1000;
 /** The longer first, since its wait is the one that counts when both are used up. */
-const PERIODS = ['month', 'day'] as const;
+export const PERIODS = ['month', 'day'] as const;
 
 export type Calendar = Record<Period, { name: string; endsAt: number }>;
 

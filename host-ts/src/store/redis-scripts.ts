@@ -1,8 +1,8 @@
+import { BUSY_RETRY_MS } from './local.ts';
 import type { Denial } from './types.ts';
 
 /** The most rows of one kind in a call, since a script keeps the server from all else. */
 export const PAGE = 500;
-const BUSY_RETRY_MS = 1000;
 
 /** Leases and windows run on the server's clock, so replicas need not agree on the time. */
 const PRELUDE = `

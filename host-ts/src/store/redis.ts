@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type Calendar, LocalStore } from './local.ts';
+import { type Calendar, LocalStore, PERIODS } from './local.ts';
 import type { StoreContext } from './open.ts';
 import type { Address } from './redis-address.ts';
 import { SharedBreakers } from './redis-breakers.ts';
@@ -77,7 +77,7 @@ class RedisStore implements Store {
     if (spend.day === undefined && spend.month === undefined) return this.holdFreely(account);
     const now = this.wallClock();
     const calendar = this.local.calendar();
-    const budgets = (['month', 'day'] as const).flatMap((period) => {
+    const budgets = PERIODS.flatMap((period) => {
       const { name: span, endsAt } = calendar[period];
       const most = spend[period];
       return most === undefined ? [] : [{ limit: `spend_per_${period}`, span, usd: most, endsInMs: endsAt - now }];
