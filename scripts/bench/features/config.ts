@@ -1,7 +1,7 @@
 import { ROUTES } from '../workloads.ts';
+import { FLOW_ROUTES } from './flows.ts';
 import { PLUGIN_ROUTES } from './plugins.ts';
-
-export const APIS = ['openai', 'anthropic', 'gemini'] as const;
+import { APIS } from './providers.ts';
 
 const prices = { price_in: 0.1, price_out: 0.4 };
 const capabilities = { supports_tools: true, supports_vision: true, supports_json_mode: true };
@@ -46,7 +46,7 @@ export function everyFeature(mock: string) {
       { provider: 'mock', family: 'packed', protocol: 'embeddings', ...prices },
       { provider: 'gemini-api', family: 'gemini-floats', protocol: 'embeddings', ...prices },
     ],
-    routes: { ...ROUTES, ...PLUGIN_ROUTES, logic },
+    routes: { ...ROUTES, ...PLUGIN_ROUTES, ...FLOW_ROUTES, logic },
   };
 }
 

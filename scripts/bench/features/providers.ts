@@ -1,11 +1,15 @@
 /** The mock's replies in each provider's format. They are built once, so that the mock takes little of the machine. */
 import { ANSWER, type Answerer, type Reply, wantsStream } from '../mock.ts';
+import { listOf } from './inputs.ts';
 
+export const APIS = ['openai', 'anthropic', 'gemini'] as const;
 export const CHUNK_COUNTS = [100, 1000] as const;
 export const DIMENSIONS = 1536;
 export const SUMMARY = 'The job ran again.';
 /** A request that holds this gets the longer stream. */
 export const LONG_WORD = 'Ramble';
+/** A request that holds this and a number gets that many records as JSON. */
+export const RECORDS_WORD = 'Enumerate';
 
 const json = JSON.stringify;
 const data = (value: object) => `data: ${json(value)}\n\n`;
@@ -81,6 +85,8 @@ export const answer: Answerer = (path, body): Reply => {
   if (path.endsWith(':batchEmbedContents'))
     return `{"embeddings":[${JSON.parse(body.toString()).requests.map(() => `{"values":${VECTOR_TEXT}}`)}]}`;
   if (path.endsWith('/systemone')) return json({ answers: perRecord(body, { type: 'choice', choice: 'summarize' }) });
+  const count = body.includes(RECORDS_WORD) && Number.parseInt(body.toString().split(RECORDS_WORD)[1] as string, 10);
+  if (count) return completion(json(listOf(count, (at) => ({ id: `r${at}`, email: `ana${at}@example.com`, age: at }))));
   if (body.includes('"json_object"')) return completion(json(perRecord(body, SUMMARY)));
   const { whole, streams } = path.endsWith('/messages') ? ANTHROPIC : path.includes('/models/') ? GEMINI : OPENAI;
   if (!wantsStream(body) && !path.includes(':stream')) return whole;

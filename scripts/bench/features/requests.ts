@@ -2,8 +2,7 @@
 import type { Work } from '../load.ts';
 import { ANSWER } from '../mock.ts';
 import { conversation, POLICY } from '../workloads.ts';
-import { APIS } from './config.ts';
-import { CHUNK_COUNTS, embeddingsReply, LONG_WORD, SUMMARY, VECTOR, VECTOR_BASE64 } from './providers.ts';
+import { APIS, CHUNK_COUNTS, embeddingsReply, LONG_WORD, SUMMARY, VECTOR, VECTOR_BASE64 } from './providers.ts';
 
 /** `payload` is the JSON that the gateway has most work with, where that is not the request. */
 export type Call = Omit<Work, 'name'> & { payload?: string };
@@ -17,8 +16,12 @@ export interface Feature {
 
 type Messages = ReturnType<typeof conversation>;
 
-const CHAT = '/v1/chat/completions';
-const post = (path: string, body: object, expect = ANSWER): Call => ({ path, body: JSON.stringify(body), expect });
+export const CHAT = '/v1/chat/completions';
+export const post = (path: string, body: object, expect = ANSWER): Call => ({
+  path,
+  body: JSON.stringify(body),
+  expect,
+});
 
 const CLIENTS: Record<string, (model: string, messages: Messages, stream: boolean) => Call> = {
   chat: (model, messages, stream) => post(CHAT, { model, messages, stream }),

@@ -4,13 +4,16 @@ import { parseArgs } from 'node:util';
 import { startMock } from '../mock.ts';
 import { figure, printTable } from '../table.ts';
 import { SMALL_CHAT } from '../workloads.ts';
+import { commands, driverRequests } from './commands.ts';
 import { everyFeature, manyOffers } from './config.ts';
-import { evals } from './evals.ts';
+import { flows, histories } from './flows.ts';
+import { libraryRows } from './library.ts';
 import { plugins } from './plugins.ts';
-import { admissions, commands, conformanceRuns, serverStarts } from './processes.ts';
+import { admissions, crowdedChats, serverStarts } from './processes.ts';
 import { answer } from './providers.ts';
 import * as requests from './requests.ts';
-import { cellsOf, type Group, headerOf } from './row.ts';
+import { cellsOf, type Floor, type Group, headerOf } from './row.ts';
+import { bareNodeMs } from './scratch.ts';
 import { type Probed, send, servedRow, startProbed } from './served.ts';
 
 const { only = [''] } = parseArgs({ options: { only: { type: 'string', multiple: true } } }).values;
@@ -27,9 +30,25 @@ async function withOffers(count: number): Promise<Probed> {
   return server;
 }
 
+function floorOf(name: string, measure: () => Promise<number>): Floor {
+  let known: Promise<number> | undefined;
+  const announced = (ms: number) => {
+    console.log(`\nThe floor, ${name}, takes ${figure(ms)} ms of CPU.`);
+    return ms;
+  };
+  return { name, cpuMs: () => (known ??= measure().then(announced)) };
+}
+
+const chat = floorOf('a small chat', async () => {
+  await send(main, SMALL_CHAT, 2500);
+  return (await send(main, SMALL_CHAT, 1000)).cpuMs;
+});
+const bareNode = floorOf("Node's own start", bareNodeMs);
+
 const served = (title: string, features: requests.Feature[], serverFor = async (_size: number) => main): Group => ({
   title,
   memory: 'peak heap MB of a call',
+  floor: chat,
   rows: features.map((feature) => servedRow(feature, serverFor)),
 });
 
@@ -40,20 +59,21 @@ const groups: Group[] = [
   served('stream, client → provider', requests.streams),
   served('route', requests.routes),
   served('plugin', plugins),
+  served('flow', flows),
+  served('history', histories),
   served('data operation', requests.dataOperations),
   served('compaction', requests.compactions),
   served('embeddings', requests.embeddings),
   served('ranking', requests.rankings, withOffers),
-  { title: 'eval', memory: 'peak resident MB', rows: evals(mock.url) },
-  { title: 'admission', memory: 'resident MB', rows: admissions(mock.url) },
-  { title: 'conformance', memory: 'peak resident MB', rows: conformanceRuns },
-  { title: 'start-up', memory: 'resident MB', rows: [...serverStarts(mock.url), ...commands] },
+  { title: 'small chat among', memory: 'resident MB', floor: chat, rows: crowdedChats(mock.url) },
+  { title: 'admission', memory: 'resident MB', floor: chat, rows: admissions(mock.url) },
+  { title: 'start-up', memory: 'resident MB', floor: bareNode, rows: serverStarts(mock.url) },
+  { title: 'command', memory: 'peak resident MB', floor: bareNode, rows: commands(mock.url) },
+  { title: 'library', memory: 'peak resident MB', floor: bareNode, rows: libraryRows },
+  { title: 'driver', memory: 'peak resident MB', floor: bareNode, rows: driverRequests },
 ];
 
 try {
-  await send(main, SMALL_CHAT, 2500);
-  const { cpuMs: chatMs } = await send(main, SMALL_CHAT, 1000);
-  console.log(`A plain small chat takes ${figure(chatMs)} ms of CPU.`);
   let matched = false;
   for (const group of groups) {
     const lines: string[][] = [];
@@ -62,7 +82,8 @@ try {
       if (!only.some((text) => name.includes(text))) continue;
       matched = true;
       try {
-        lines.push(cellsOf(row, await row.measure(), chatMs));
+        const floorMs = await group.floor.cpuMs();
+        lines.push(cellsOf(row, await row.measure(), floorMs));
       } catch (error) {
         console.error(`${name} failed: ${(error as Error).message}`);
         process.exitCode = 1;
