@@ -4,6 +4,7 @@ import { Redis } from 'iovalkey';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { loadCases } from '../conformance/runner/cases.ts';
 import { mismatch } from '../conformance/runner/compare.ts';
+import { HANDLER } from '../host-ts/src/ir/lua/lua-sources.ts';
 import { createVm, VM_NAMES } from '../host-ts/src/ir/lua/vm.ts';
 import { built, evaluate, sandboxed } from '../host-ts/test/support/lua.ts';
 import { lacksValkey, startValkey } from '../host-ts/test/support/valkey.ts';
@@ -30,7 +31,10 @@ test.each([
 });
 
 test('the sandboxed bundle passes the conformance cases', async () => {
-  const vm = await createVm('wasmoon', new Map([['flowir', Buffer.from(`${sandboxed(built, '')} return flowir`)]]));
+  const vm = await createVm(
+    'wasmoon',
+    new Map([[HANDLER, Buffer.from(`${sandboxed(built, '')} return flowir.handle`)]]),
+  );
   const cases = await loadCases(['conformance/cases']);
   const failed = cases.filter((each) => mismatch(each.expect, JSON.parse(vm.handle(each.line).toString())));
   expect(cases).not.toEqual([]);

@@ -22,10 +22,19 @@ local function native_digits(value)
 end
 
 local TWO_53 = 9007199254740992.0
-local reads_exactly = native_double("9007199254740993", 16) == TWO_53
-  and native_double("9007199254740993" .. rep("0", DECISIVE_DIGITS) .. "1", 16) == TWO_53 + 2
-  and native_double("22250738585072011", -307) == decimal.to_double("22250738585072011", -307)
-  and native_double("18", 309) == INFINITY
+local is_exact_reader
+
+-- Asked only for a number that needs it, since the test takes longer than loading the rest of the core.
+local function reads_exactly()
+  if is_exact_reader == nil then
+    is_exact_reader = native_double("9007199254740993", 16) == TWO_53
+      and native_double("9007199254740993" .. rep("0", DECISIVE_DIGITS) .. "1", 16) == TWO_53 + 2
+      and native_double("22250738585072011", -307) == decimal.to_double("22250738585072011", -307)
+      and native_double("18", 309) == INFINITY
+  end
+  return is_exact_reader
+end
+
 local writes_exactly = native_digits(1 / 10) == "1000000000000000055511151"
   and native_digits(1 / 3) == "3333333333333333148296163"
 
@@ -44,7 +53,7 @@ local function magnitude(whole, fraction, power_sign, power)
     return scale < 0 and exact / decimal.POWERS[-scale] or exact * decimal.POWERS[scale]
   end
   if #digits > DECISIVE_DIGITS then digits = sub(digits, 1, DECISIVE_DIGITS) .. "1" end
-  return reads_exactly and native_double(digits, point) or decimal.to_double(digits, point)
+  return reads_exactly() and native_double(digits, point) or decimal.to_double(digits, point)
 end
 
 ---@param text string a JSON number

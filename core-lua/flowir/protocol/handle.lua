@@ -19,14 +19,15 @@ local write = require("flowir.json.write")
 ---@type table<string, ProtocolOperation>
 local operations = {}
 
-operations.hello = {
-  answer = function() return { protocol = 1, name = "flowir-lua", ops = bytes.sorted_keys(operations) } end,
-}
+---Evaluation is half of the core, and a host that only admits never loads it.
+local function operation_names()
+  for name, operation in pairs(require("flowir.protocol.evaluation")) do operations[name] = operation end
+  return bytes.sorted_keys(operations)
+end
+
+operations.hello = { answer = function() return { protocol = 1, name = "flowir-lua", ops = operation_names() } end }
 operations.describe = { answer = function() return describe().values end }
 for name, operation in pairs(require("flowir.protocol.admission")) do operations[name] = operation end
-for name, operation in pairs(require("flowir.protocol.evaluation")) do operations[name] = operation end
-
-local OP = { type = "enum", values = bytes.sorted_keys(operations) }
 
 ---Flaws in a document refuse that document, with pointers into it. Any other makes the request bad.
 local function refuse_flaws(flaws, documents)
@@ -50,7 +51,10 @@ local function answer(line)
   local cx = { faults = Faults.new("bad_request") }
   local value, flaws = parse(line, limits.document_depth + 1)
   if value == nil then return nil, cx.faults:add_flaws(flaws):refusal() end
-  local name = shape.check(OP, json.get(value, "op"), { nil, "op" }, cx)
+  local name = json.get(value, "op")
+  if not operations[name] then
+    name = shape.check({ type = "enum", values = operation_names() }, name, { nil, "op" }, cx)
+  end
   if not name then return nil, cx.faults:refusal() end
   local operation, request = operations[name], {}
   if #flaws > 0 then return nil, refuse_flaws(flaws, operation.documents or {}) end

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { HANDLER } from '../../src/ir/lua/lua-sources.ts';
 import { createVm } from '../../src/ir/lua/vm.ts';
 
 export const built = readFileSync('dist/flowir.lua', 'utf8');
@@ -31,7 +32,7 @@ local flowir = (function(_ENV) ${bundle} end)(sandbox)
 local result = (function() ${script} end)()`;
 
 export async function evaluate(vmName, script, bundle = built) {
-  const source = `${sandboxed(bundle, script)} return { handle = function() return flowir.json.write(result) end }`;
-  const vm = await createVm(vmName, new Map([['flowir', Buffer.from(source)]]));
+  const source = `${sandboxed(bundle, script)} return function() return flowir.json.write(result) end`;
+  const vm = await createVm(vmName, new Map([[HANDLER, Buffer.from(source)]]));
   return JSON.parse(vm.handle(Buffer.alloc(0)).toString());
 }

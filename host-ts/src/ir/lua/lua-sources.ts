@@ -13,6 +13,9 @@ export const LIBRARIES = ['base', 'coroutine', 'table', 'string', 'utf8', 'math'
 
 export const globalName = (library: (typeof LIBRARIES)[number]) => (library === 'base' ? '_G' : library);
 
+/** The module that answers a line of the driver protocol. The API for embedders is not loaded. */
+export const HANDLER = 'flowir.protocol.handle';
+
 /** Takes the table of sources and returns `handle`. A module is compiled when it is first required. */
 export const BOOTSTRAP = Buffer.from(`
 local sources, loaded, compile = ..., {}, load
@@ -25,5 +28,5 @@ function require(name)
   end
   return loaded[name]
 end
-return require("flowir").handle
+return require("${HANDLER}")
 `);

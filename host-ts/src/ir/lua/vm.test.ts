@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { LuaFactory } from 'wasmoon';
+import { HANDLER } from './lua-sources.ts';
 import { createVm, SelfReplacingVm, VM_NAMES } from './vm.ts';
 
 /** A VM whose `handle` has the given body in place of the core's. */
 const vmRunning = (name, body) =>
-  createVm(name, new Map([['flowir', Buffer.from(`return { handle = function(line) ${body} end }`)]]));
+  createVm(name, new Map([[HANDLER, Buffer.from(`return function(line) ${body} end`)]]));
 const evaluate = async (name, body) => (await vmRunning(name, body)).handle(Buffer.alloc(0)).toString();
 
 async function coreAnswer(name, request) {

@@ -4,7 +4,7 @@ import type { LuaVm } from './lua-vm.ts';
 export const VM_NAMES = ['wasmoon', 'fengari'] as const;
 export type VmName = (typeof VM_NAMES)[number];
 
-/** Starts a VM whose `handle` is that of the module `flowir`. Only the chosen VM's package is loaded. */
+/** Starts a VM whose `handle` is the module `HANDLER`. Only the chosen VM's package is loaded. */
 export async function createVm(name: VmName, modules: LuaModules = coreModules()): Promise<LuaVm> {
   const { startVm } = await (name === 'wasmoon' ? import('./wasmoon-vm.ts') : import('./fengari-vm.ts'));
   return startVm(modules);
