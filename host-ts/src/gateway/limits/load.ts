@@ -1,5 +1,6 @@
 import type { Cancellable } from '../../base/account.ts';
-import { Lane, Turns } from './turns.ts';
+import { Lane } from './lane.ts';
+import { Turns } from './turns.ts';
 
 /** Takes what it waits for and returns true, or returns false. */
 type Attempt = () => boolean;
@@ -8,9 +9,10 @@ type Attempt = () => boolean;
 export class KeyLoad {
   bytes = 0;
   calls = 0;
+  requests = 0;
   heavyRequests = 0;
-  readonly light = new Lane();
-  readonly heavy = new Lane();
+  readonly light = new Lane(this, false);
+  readonly heavy = new Lane(this, true);
   /** Served in order. */
   readonly awaitingCalls = new Set<Attempt>();
   /** Whichever fits goes first. */
@@ -28,8 +30,9 @@ export class Load {
   readonly #waiting = new Set<KeyLoad>();
   #willWake = false;
 
-  constructor(afterTurn?: () => void) {
-    this.turns = new Turns(() => this.requests > this.heavyRequests, afterTurn);
+  constructor(tidy?: () => void) {
+    const othersAreWaiting = ({ isHeavy, key }: Lane) => this.requests > (isHeavy ? this.heavyRequests : key.requests);
+    this.turns = new Turns(othersAreWaiting, tidy);
   }
 
   of(account: string | undefined): KeyLoad {

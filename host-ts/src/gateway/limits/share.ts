@@ -43,6 +43,7 @@ export class Share implements Account {
     this.#bounds = boundsOf(limits);
     this.#hasKey = account !== undefined;
     load.requests++;
+    this.#key.requests++;
   }
 
   /** Refuses a request when its key has no room even for its connection and records. */
@@ -53,6 +54,7 @@ export class Share implements Account {
   leave(): void {
     this.release(this.#bytes);
     this.#load.requests--;
+    this.#key.requests--;
     this.#isOver = true;
   }
 
@@ -121,11 +123,11 @@ export class Share implements Account {
 
   turn(): Promise<void> | undefined {
     const { turns } = this.#load;
-    const { light, heavy } = this.#key;
+    const lane = this.#isHeavy ? this.#key.heavy : this.#key.light;
     const hasTurn = turns.isHeldBy(this);
     if (hasTurn) work.stepsLeft = STEPS;
-    const mayGoOn = hasTurn ? turns.hasTimeLeft : !(this.#isHeavy || light.isAhead || turns.isCrowded);
-    return mayGoOn ? undefined : turns.take(this.#isHeavy ? heavy : light, this, STEPS);
+    const mayGoOn = hasTurn ? turns.hasTimeLeft : !turns.needsTurn(lane);
+    return mayGoOn ? undefined : turns.take(lane, this, STEPS);
   }
 
   worked(ms: number): void {

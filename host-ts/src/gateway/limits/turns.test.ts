@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { flow, llm, policy } from '../../../test/support/gateway.ts';
 import { completion } from '../../../test/support/mock-provider.ts';
 import { as, CHAT, MIB, saying, startTenants } from '../../../test/support/tenants.ts';
@@ -114,4 +114,38 @@ test('several keys that fill one pass of the event loop between them take turns,
     ),
   );
   expect([order, share('eve').turn()]).toEqual([['cat', 'ann'], undefined]);
+});
+
+test('after a long stretch its key rests while another has a request under way, and a quick key does not', async () => {
+  const now = vi.spyOn(performance, 'now').mockReturnValue(1000);
+  onTestFinished(() => now.mockRestore());
+  const share = shares();
+  const [ann, bob] = [share('ann'), share('bob')];
+  ann.worked(90);
+  const order = [];
+  const turns = [ann, bob].map((each) => each.turn().then(() => order.push(each)));
+  now.mockReturnValue(1080);
+  await turns[1];
+  await setImmediate();
+  // Its lead is gone, so only the rest holds it back.
+  turns.push(ann.turn());
+  expect([order.length, turns[2] instanceof Promise, bob.turn()]).toEqual([1, true, undefined]);
+  bob.leave();
+  await Promise.all(turns);
+});
+
+test('a key that has had little time goes before those that have waited longer', async () => {
+  const now = vi.spyOn(performance, 'now').mockReturnValue(1000);
+  onTestFinished(() => now.mockRestore());
+  const share = shares();
+  share('ann').worked(200);
+  now.mockReturnValue(1500);
+  share('bob').worked(3);
+  const order = [];
+  const ask = async (key) => {
+    await share(key).turn();
+    order.push(key);
+  };
+  await Promise.all(['ann', 'bob'].map(ask));
+  expect(order).toEqual(['bob', 'ann']);
 });
