@@ -17,9 +17,11 @@ local key_of = bytes.key
 ---@field steps (string|integer)[] the way to the value being read
 ---@field flaws Flaw[]
 ---@field recent table<string, { spelling: string, array: JsonArray, depth: integer }> by key
+---@field tiny table<string, Json> by spelling; a table for each would take a hundred times their text
 
 local PLAIN_STRING = '^"([_-\127 !#-Z%[%]%^]*)"'
 local SHARED_BYTES = { min = 64, max = 4096 }
+local TINY_BYTES = 4
 local LITERALS = { [116] = { "true", true }, [102] = { "false", false }, [110] = { "null", json.null } }
 
 local function fail(at, message)
@@ -59,7 +61,9 @@ local function read_number(parser, at, depth)
   if (power or #whole > 300) and math.abs(number.parse(spelling)) == number.INFINITY then
     flag(parser, depth, "the number is too large for a double")
   end
-  return { json_kind = "number", text = spelling }, after
+  local value = parser.tiny[spelling] or { json_kind = "number", text = spelling }
+  if #spelling <= TINY_BYTES then parser.tiny[spelling] = value end
+  return value, after
 end
 
 ---Steps over an array or object without recursion. It is refused anyway, so only its brackets are checked.
@@ -87,7 +91,13 @@ local function read_array(parser, at, depth)
   while true do
     steps[depth] = count
     count = count + 1
-    array[count], at = read_value(parser, at, depth)
+    local item
+    item, at = read_value(parser, at, depth)
+    if type(item) == "table" and item.keys and item.keys[1] == nil then
+      item = parser.tiny["{}"] or item
+      parser.tiny["{}"] = item
+    end
+    array[count] = item
     mark = byte(text, at) or -1
     if mark <= 32 then mark, at = peek(text, at) end
     if mark == 93 then return array, at + 1 end
@@ -173,10 +183,10 @@ end
 
 ---@param text string
 ---@param max_depth integer how many arrays and objects anything may be inside
----@return Json? value nil when the text is not JSON; equal arrays in it may be one table
+---@return Json? value nil when the text is not JSON; equal values in it may be one table
 ---@return Flaw[] flaws or the one syntax error
 return function(text, max_depth)
-  local parser = { text = text, max_depth = max_depth, steps = {}, flaws = {}, recent = {} }
+  local parser = { text = text, max_depth = max_depth, steps = {}, flaws = {}, recent = {}, tiny = {} }
   local ok, result = pcall(read_all, parser)
   if ok then return result, parser.flaws end
   if type(result) ~= "table" then error(result, 0) end

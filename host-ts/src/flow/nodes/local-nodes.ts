@@ -113,8 +113,9 @@ function rewriter({ system_prompt: content, prompt_template: template, append, m
   return ofRequest((request) => {
     let { messages } = request;
     if (system) messages = merge ? withOneSystemMessage(request, system) : withSystemPrompt(messages, system, append);
-    if (template !== undefined) messages = withPromptTemplate({ ...request, messages }, template);
-    return { text: lastUserText(messages) ?? '', request: { ...request, messages } };
+    const filled = template === undefined ? { messages } : withPromptTemplate(messages, template);
+    const text = filled.text ?? lastUserText(filled.messages) ?? '';
+    return { text, request: { ...request, messages: filled.messages } };
   });
 }
 

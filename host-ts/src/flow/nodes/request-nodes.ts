@@ -98,14 +98,19 @@ export function withOneSystemMessage({ messages, native }: ChatRequest, added: J
   return [merged, ...messages.filter((message) => !isInstruction(message))];
 }
 
-export function withPromptTemplate({ messages }: ChatRequest, template: string): readonly Json[] {
+/** Also gives the new text of the last user message, where that is at hand. */
+export function withPromptTemplate(
+  messages: readonly Json[],
+  template: string,
+): { messages: readonly Json[]; text?: string } {
   const at = messages.findLastIndex(isUsersOwn);
   const message = messages[at];
-  if (!message || template === '{{prompt}}') return messages;
+  if (!message || template === '{{prompt}}') return { messages };
   const rewrite = (prompt: string) => fill(template, /(\{\{prompt\}\})/, { '{{prompt}}': () => prompt });
   const type = message.get('content')?.type;
   const hasParts = type === 'array' || type === 'object';
   const rewritten = hasParts ? withText(contentItems(message), rewrite, 'text') : rewrite(messageText(message));
   const reworded = toJson(new Map<string, unknown>(message.members()).set('content', rewritten));
-  return messages.with(at, asRewording(message, reworded, rewrite));
+  const text = typeof rewritten === 'string' ? rewritten : undefined;
+  return { messages: messages.with(at, asRewording(message, reworded, rewrite)), text };
 }

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { afterEach, expect, test } from 'vitest';
 import { AdmissionBusy, WorkerVm } from './worker-vm.ts';
@@ -14,12 +15,13 @@ const ECHO = `
   });`;
 
 let worker: WorkerVm;
+let started: Worker[];
 const startEcho = (timeLimitMs = 30_000) => {
-  worker = new WorkerVm(
-    'wasmoon',
-    timeLimitMs,
-    () => new Worker(new URL(`data:text/javascript,${encodeURIComponent(ECHO)}`)),
-  );
+  started = [];
+  worker = new WorkerVm('wasmoon', timeLimitMs, () => {
+    started.push(new Worker(new URL(`data:text/javascript,${encodeURIComponent(ECHO)}`)));
+    return started.at(-1);
+  });
 };
 const send = (text, caller = '') => worker.handle(Buffer.from(text), caller).then(String);
 afterEach(() => worker?.close());
@@ -49,6 +51,16 @@ test('a flooding caller is turned away and does not delay another', async () => 
   const results = await Promise.allSettled([polite, ...flood]);
   expect(results.at(-1).reason).toBeInstanceOf(AdmissionBusy);
   expect(served.indexOf('polite')).toBe(1);
+});
+
+test('a thread is ended once it has nothing to do after a long line, and kept after short ones', async () => {
+  startEcho();
+  for (const text of ['a', 'b']) await send(text);
+  await Promise.all([send('a'.repeat(200_000)), send('c')]);
+  expect(started).toHaveLength(1);
+  await once(started[0], 'exit');
+  for (const text of ['d', 'e']) expect(await send(text)).toBe(text);
+  expect(started).toHaveLength(2);
 });
 
 test('closing fails what is running and what is waiting', async () => {

@@ -7,6 +7,8 @@ const MIB = 1024 * 1024;
 const QUEUE_LIMITS = { total: { count: 4096, bytes: 24 * MIB }, eachCaller: { count: 1024, bytes: 16 * MIB } };
 /** A VM's memory never shrinks, so a thread that has had nothing to do for this long is ended. */
 const IDLE_MS = 60_000;
+/** A longer line can take over a hundred times its size, so its thread is ended as soon as it has no more to do. */
+const BLOATING_BYTES = 128 * 1024;
 
 /** Too many documents are waiting to be admitted. The same request may succeed later. */
 export class AdmissionBusy extends Error {
@@ -42,6 +44,7 @@ export class WorkerVm {
   #worker: Worker | undefined;
   #running: Job | undefined;
   #startedAt = 0;
+  #isBloated = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(vm: VmName, timeLimitMs: number, startWorker = startAdmissionWorker) {
@@ -71,12 +74,14 @@ export class WorkerVm {
     this.#running = this.#queue.take();
     if (!this.#running) {
       this.#worker?.unref();
-      this.#timer = setTimeout(() => void this.close(), IDLE_MS).unref();
+      if (this.#isBloated) void this.close();
+      else this.#timer = setTimeout(() => void this.close(), IDLE_MS).unref();
       return;
     }
     this.#startedAt = performance.now();
     this.#worker ??= this.#start();
     const worker = this.#worker;
+    this.#isBloated ||= this.#running.line.length > BLOATING_BYTES;
     worker.ref();
     worker.postMessage(this.#running.line);
     this.#timer = setTimeout(() => this.#replace(worker, new TooCostly(this.#timeLimitMs)), this.#timeLimitMs);
@@ -91,6 +96,7 @@ export class WorkerVm {
   }
 
   #start(): Worker {
+    this.#isBloated = false;
     // Flags meant for the main script, such as --input-type, would break the worker.
     const worker = this.#startWorker({ workerData: this.#vm, execArgv: [] });
     const replace = (error: unknown) => this.#replace(worker, error);
