@@ -1,3 +1,4 @@
+import { afterReads } from '../../base/time/after-reads.ts';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Failure, isSpendRefusal } from '../../base/errors.ts';
 import { JsonError } from '../../base/json/error.ts';
@@ -40,6 +41,7 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
   response.on('close', () => {
     if (!response.writableEnded) job.cancellation.cancel(new Failure('cancelled', 'the client left'));
   });
+  await afterReads();
   try {
     const mark = url.indexOf('?');
     const path = mark < 0 ? url : url.slice(0, mark);

@@ -1,3 +1,4 @@
+import { afterReads } from '../../base/time/after-reads.ts';
 import { Failure } from '../../base/errors.ts';
 import type { ResponseHeaders } from '../../base/http.ts';
 import type { Json } from '../../base/json/json.ts';
@@ -20,8 +21,6 @@ import { keptOf } from './reply-memory.ts';
 
 const USAGE_WAIT_MS = 2000;
 const MAX_HELD_CHUNKS = 1000;
-// Its `then` is far cheaper than `queueMicrotask`, which makes an async resource each time.
-const RESOLVED = Promise.resolve();
 
 export interface StreamOptions {
   framing: Framing;
@@ -85,7 +84,7 @@ export class StreamExchange extends ProviderExchange<void> {
       return;
     }
     // One read from the socket often holds many HTTP chunks, and they are relayed in one write.
-    if (this.unread.push(bytes) === 1) void RESOLVED.then(this.readPending);
+    if (this.unread.push(bytes) === 1) void afterReads().then(this.readPending);
   }
 
   private readonly readPending = (): void => {

@@ -1,3 +1,4 @@
+import { afterReads } from '../../base/time/after-reads.ts';
 import { createRequire } from 'node:module';
 import type { Readable } from 'node:stream';
 import type * as undici from 'undici';
@@ -145,8 +146,8 @@ class HttpExchange implements Exchange, Dispatcher.DispatchHandler {
 
   onResponseEnd(): void {
     if (this.over) return;
-    this.over = !this.decoder;
-    (this.decoder ?? this.listener).onEnd();
+    if (this.decoder) this.decoder.onEnd();
+    else void afterReads().then(() => this.end());
   }
 
   onResponseError(_: Dispatcher.DispatchController, error: Error): void {
@@ -160,6 +161,12 @@ class HttpExchange implements Exchange, Dispatcher.DispatchHandler {
     }
     this.over = !this.decoder;
     (this.decoder ?? this.listener).onError(error);
+  }
+
+  private end(): void {
+    if (this.over) return;
+    this.over = true;
+    this.listener.onEnd();
   }
 
   private onDecoded(status: number, error: Error | undefined): void {
