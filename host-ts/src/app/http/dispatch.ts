@@ -1,9 +1,9 @@
-import { afterReads } from '../../base/time/after-reads.ts';
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Failure, isSpendRefusal } from '../../base/errors.ts';
 import { JsonError } from '../../base/json/error.ts';
 import { work } from '../../base/json/work.ts';
 import { write } from '../../base/json/write.ts';
+import { afterReads } from '../../base/time/after-reads.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import { Job } from '../../gateway/job.ts';
 import type { Meter } from '../../gateway/limits/meter.ts';

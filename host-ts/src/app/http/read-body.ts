@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { Failure } from '../../base/errors.ts';
 import { BYTES_PER_VALUE, work } from '../../base/json/work.ts';
+import type { Soon } from '../../base/soon.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
 import type { Clock } from '../../base/time/clock.ts';
 import { QUICK_BYTES, type Share } from '../../gateway/limits/share.ts';
@@ -32,14 +33,14 @@ const tooLarge = (limit: number) =>
   new Failure('request_too_large', `the request body is larger than ${limit} bytes (limits.body_bytes)`);
 
 /** The limit and the share count a compressed body both as it was sent and as it is decoded. */
-export function readBytes(upload: Upload): Promise<Buffer> {
+export function readBytes(upload: Upload): Soon<Buffer> {
   const { request, limit, share } = upload;
   const announced = Number(request.headers['content-length'] ?? 0);
   if (announced > limit) throw tooLarge(limit);
-  const sent = announced < RESERVED_BYTES ? receive(upload, announced) : receiveLarge(upload, announced);
+  const sent = announced < RESERVED_BYTES ? receiveSmall(upload, announced) : receiveLarge(upload, announced);
   const coding = request.headers['content-encoding'];
   if (!coding) return sent;
-  return sent.then((encoded) =>
+  return Promise.resolve(sent).then((encoded) =>
     decodeBody(encoded, coding, (bytes, size) => {
       if (size > limit) throw tooLarge(limit);
       share.hold(bytes);
@@ -58,6 +59,14 @@ export function parseBody(bytes: Buffer, nesting: number, share: Share): Body {
   return body;
 }
 
+/** Most bodies came with their headers, and need no listener or timer. */
+function receiveSmall(upload: Upload, size: number): Soon<Buffer> {
+  const { request, share } = upload;
+  if (size === 0 || request.readableLength < size || request.destroyed) return receive(upload);
+  share.hold(size);
+  return request.read();
+}
+
 async function receiveLarge(upload: Upload, size: number): Promise<Buffer> {
   const { share, clock, cancellation } = upload;
   const needed = COPIES * size;
@@ -66,11 +75,11 @@ async function receiveLarge(upload: Upload, size: number): Promise<Buffer> {
     const patience = cancellation.withTimeout(clock, ROOM_WAIT_MS, () => share.refusalOf(needed));
     await share.holdWhenFree(size, needed, patience).finally(() => patience.release());
   }
-  return receive(upload, size, Buffer.allocUnsafe(size));
+  return receive(upload, Buffer.allocUnsafe(size));
 }
 
 /** `whole` is room that is held already. Without it, bytes are held as they come. */
-function receive({ request, limit, share, clock }: Upload, announced: number, whole?: Buffer): Promise<Buffer> {
+function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const clientLeft = () => new Failure('cancelled', 'the client left');
     // It may have left while it waited, and then no event is to come.
@@ -108,8 +117,7 @@ function receive({ request, limit, share, clock }: Upload, announced: number, wh
         size - sizeBefore < LEAST_BYTES ? fail(stalled()) : watch(size),
       );
     };
-    // Most bodies came with their headers, and need no timer.
-    if (announced === 0 || request.readableLength < announced) watch(0);
+    watch(0);
     request.on('data', collect).on('end', finish);
     request.on('error', () => fail(clientLeft()));
   });

@@ -29,9 +29,8 @@ export function keepHeapSmall(): void {
   let flags = '';
   let window = { startedAt: performance.now(), collectingMs: 0 };
   let freeUntil = 0;
-  new PerformanceObserver((collections) => {
+  const steer = () => {
     const now = performance.now();
-    for (const { duration } of collections.getEntries()) window.collectingMs += duration;
     if (now - window.startedAt >= WINDOW_MS) {
       if (window.collectingMs > COSTLY_SHARE * (now - window.startedAt)) freeUntil = now + FREE_MS;
       window = { startedAt: now, collectingMs: 0 };
@@ -42,5 +41,11 @@ export function keepHeapSmall(): void {
     const wanted = `--semi-space-growth-factor=${factor} --heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`;
     if (wanted !== flags) setFlagsFromString(wanted);
     flags = wanted;
+  };
+  // V8 may double the young generation at its very next collection.
+  steer();
+  new PerformanceObserver((collections) => {
+    for (const { duration } of collections.getEntries()) window.collectingMs += duration;
+    steer();
   }).observe({ type: 'gc' });
 }

@@ -1,7 +1,7 @@
-import { afterReads } from '../../base/time/after-reads.ts';
 import { Failure } from '../../base/errors.ts';
 import type { ResponseHeaders } from '../../base/http.ts';
 import type { Json } from '../../base/json/json.ts';
+import { afterReads } from '../../base/time/after-reads.ts';
 import type { StreamDecoder, WireRequest } from '../../wire/adapter.ts';
 import {
   type Chunk,

@@ -1,10 +1,10 @@
-import { afterReads } from '../../base/time/after-reads.ts';
 import { createRequire } from 'node:module';
 import type { Readable } from 'node:stream';
 import type * as undici from 'undici';
 import type { Dispatcher } from 'undici';
 import { decodersOf } from '../../base/content-coding.ts';
 import type { HttpRequest, ResponseHeaders } from '../../base/http.ts';
+import { afterReads } from '../../base/time/after-reads.ts';
 import { ReplyDecoder } from './reply-decoder.ts';
 import type { Exchange, ResponseListener, Transport } from './transport.ts';
 

@@ -13,5 +13,14 @@ export const NO_CREDENTIALS: Credentials = { authorize: (request) => request, se
 
 /** A fixed key, sent in `headers` unless the operator has set those. */
 export function keyCredentials(key: string, headers: Readonly<Record<string, string>>): Credentials {
-  return { authorize: (request) => ({ ...request, headers: { ...headers, ...request.headers } }), secrets: [key] };
+  // Most requests have the provider's fixed headers and no others.
+  let last = { given: {}, merged: headers };
+  return {
+    authorize(request) {
+      const given = request.headers;
+      if (given !== last.given) last = { given, merged: { ...headers, ...given } };
+      return { ...request, headers: last.merged };
+    },
+    secrets: [key],
+  };
 }
