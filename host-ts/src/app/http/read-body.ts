@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Failure } from '../../base/errors.ts';
+import { freeBytes } from '../../base/free-bytes.ts';
 import { BYTES_PER_VALUE, work } from '../../base/json/work.ts';
 import type { Soon } from '../../base/soon.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
@@ -103,6 +104,7 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
           parts.push(part);
         }
         size += part.length;
+        if (whole) freeBytes(part);
       } catch (failure) {
         fail(failure);
       }
@@ -110,7 +112,7 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
     const finish = () => {
       stopWatching?.();
       if (parts.length > 1) share.release((parts.length - 1) * PART_BYTES);
-      resolve(whole ?? (parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts.splice(0))));
+      resolve(whole ?? (parts.length === 1 ? (parts[0] as Buffer) : join(parts.splice(0))));
     };
     const watch = (sizeBefore: number) => {
       stopWatching = clock.after(UPLOAD_STALL_MS, () =>
@@ -121,6 +123,12 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
     request.on('data', collect).on('end', finish);
     request.on('error', () => fail(clientLeft()));
   });
+}
+
+function join(parts: Buffer[]): Buffer {
+  const whole = Buffer.concat(parts);
+  parts.forEach(freeBytes);
+  return whole;
 }
 
 function stalled(): Failure {

@@ -26,7 +26,6 @@ function youngBytes(): number {
 export function keepHeapSmall(): void {
   const given = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
   if (/semi.space|heap.growing/.test(given) || Number.parseInt(process.versions.v8, 10) > LAST_KNOWN_V8) return;
-  let flags = '';
   let window = { startedAt: performance.now(), collectingMs: 0 };
   let freeUntil = 0;
   const steer = () => {
@@ -38,9 +37,10 @@ export function keepHeapSmall(): void {
     const isFree = now < freeUntil;
     // V8 shrinks the young generation in a quiet spell, and then it must be able to grow back.
     const factor = isFree || youngBytes() < 0.75 * YOUNG_BYTES ? 2 : 1;
-    const wanted = `--semi-space-growth-factor=${factor} --heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`;
-    if (wanted !== flags) setFlagsFromString(wanted);
-    flags = wanted;
+    // Each time, since the start of any worker thread sets the factor back to 2.
+    setFlagsFromString(
+      `--semi-space-growth-factor=${factor} --heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`,
+    );
   };
   // V8 may double the young generation at its very next collection.
   steer();
