@@ -3,6 +3,7 @@ import { type BuildOptions, build } from 'esbuild';
 import { buildConsole } from './build-console.ts';
 import { buildLibrary } from './build-library.ts';
 import { bundleLua } from './bundle-lua.ts';
+import { fewChunks } from './few-chunks.ts';
 import { preparedReplies } from './prepare-replies.ts';
 
 const { dependencies } = JSON.parse(await readFile('package.json', 'utf8')) as { dependencies: object };
@@ -12,6 +13,7 @@ const NEEDED_AT_START = ['commander', 'yaml', 'zod', 'lru-cache', 'eventsource-p
 // The declarations are written by `npm run build` alone, so a test run leaves them.
 for (const name of await readdir('dist').catch(() => []))
   if (name !== 'types') await rm(`dist/${name}`, { recursive: true });
+const replies = await preparedReplies();
 const common: BuildOptions = {
   outdir: 'dist',
   bundle: true,
@@ -21,18 +23,21 @@ const common: BuildOptions = {
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
-  plugins: [await preparedReplies()],
+  plugins: [replies],
   minifyWhitespace: true,
   platform: 'node',
   format: 'esm',
   target: 'node20',
   logLevel: 'warning',
 };
-const entryPoints = {
-  cli: 'host-ts/src/tools/cli/main.ts',
+const workers = {
   'admission-worker': 'host-ts/src/ir/lua/admission-worker.ts',
   'ledger-worker': 'host-ts/src/ops/ledger/worker/main.ts',
 };
-await Promise.all([build({ ...common, entryPoints }), buildLibrary(common)]);
+await Promise.all([
+  build({ ...common, entryPoints: { cli: 'host-ts/src/tools/cli/main.ts' }, plugins: [replies, fewChunks] }),
+  build({ ...common, entryPoints: workers, chunkNames: 'workers/[name]-[hash]' }),
+  buildLibrary(common),
+]);
 await writeFile('dist/flowir.lua', bundleLua());
 await buildConsole();

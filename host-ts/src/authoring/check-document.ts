@@ -1,7 +1,7 @@
 /** The one check of a route's document, in any format. */
 
 import type { Fault } from '../base/errors.ts';
-import { Failure, quote } from '../base/errors.ts';
+import { faultsOf, quote } from '../base/errors.ts';
 import { fromPointer, toPointer } from '../base/json/error.ts';
 import type { Json } from '../base/json/json.ts';
 import { valueAt } from '../base/json/value-at.ts';
@@ -67,12 +67,6 @@ export async function checkDocument(
     const refused = faultsOf(error);
     return { faults: [...(compiled ? atOrigins(refused, origins, document) : refused), ...faults] };
   }
-}
-
-/** The faults of a refusal. Any other error is thrown on. */
-export function faultsOf(error: unknown): readonly Fault[] {
-  if (error instanceof Failure && error.details.faults) return error.details.faults;
-  throw error;
 }
 
 /** One node of the author's may have become several, all with the same fault. */

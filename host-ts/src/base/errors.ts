@@ -136,3 +136,9 @@ export function rejectedReply(problem: string): Failure {
 export function isSpendRefusal({ details }: Failure): boolean {
   return details.limit?.startsWith('spend') ?? false;
 }
+
+/** The faults of a refusal. Any other error is thrown on. */
+export function faultsOf(error: unknown): readonly Fault[] {
+  if (error instanceof Failure && error.details.faults) return error.details.faults;
+  throw error;
+}

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { vocabularyOf } from '../../src/app/schemas/json-schemas.ts';
-import { checkDocument } from '../../src/authoring/compilers.ts';
+import { checkDocument } from '../../src/authoring/check-document.ts';
 import { applyEdit, diagramOf } from '../../src/authoring/diagram/index.ts';
 import { Json } from '../../src/base/json/json.ts';
 import { Core } from '../../src/ir/lua/core.ts';

@@ -1,4 +1,4 @@
-import { checkDocument } from '../../src/authoring/compilers.ts';
+import { checkDocument } from '../../src/authoring/check-document.ts';
 import { Json } from '../../src/base/json/json.ts';
 import { Core } from '../../src/ir/lua/core.ts';
 

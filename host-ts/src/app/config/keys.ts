@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
-import { faultsOf } from '../../authoring/check-document.ts';
 import { type Environment, readSecret } from '../../base/environment.ts';
 import type { Fault } from '../../base/errors.ts';
-import { didYouMean, quote } from '../../base/errors.ts';
+import { didYouMean, faultsOf, quote } from '../../base/errors.ts';
 import { write } from '../../base/json/write.ts';
 import type { Gateway } from '../../gateway/gateway.ts';
 import { findOffers, modelNames } from '../../gateway/model-names.ts';

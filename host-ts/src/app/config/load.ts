@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { surroundingsOf } from '../../authoring/check/surroundings.ts';
-import { faultsOf } from '../../authoring/check-document.ts';
 import type { Environment } from '../../base/environment.ts';
 import type { Fault } from '../../base/errors.ts';
+import { faultsOf } from '../../base/errors.ts';
 import { toPointer } from '../../base/json/error.ts';
 import { write } from '../../base/json/write.ts';
 import { faultsOfIssues } from '../../base/source/section.ts';
@@ -36,7 +36,8 @@ export function parseConfig(source: Source, value: unknown = source.value()): Pa
   const given = structuredClone(
     isMapping ? Object.fromEntries(Object.entries(value).filter(([, v]) => v !== null)) : value,
   );
-  const parsed = configSchema.safeParse(given);
+  // Compiling the schema takes longer than the one parse that it would speed up.
+  const parsed = configSchema.safeParse(given, { jitless: true });
   if (parsed.success) return { config: parsed.data, source, faults: [] };
   const faults = faultsOfIssues(parsed.error.issues);
   for (const issue of parsed.error.issues) {

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { type CheckedDocument, checkDocument, type DocumentContext } from '../../authoring/check-document.ts';
+import type { CheckedDocument, DocumentContext } from '../../authoring/check-document.ts';
 import type { Fault } from '../../base/errors.ts';
 import { toPointer } from '../../base/json/error.ts';
 import { toJson } from '../../base/json/write.ts';
@@ -54,6 +54,7 @@ export class Loading {
       if (typeof given === 'string') file = await Source.read(this.file(given));
       const report = (fault: Fault) => (file ? this.inOtherFile(file.place(fault)) : this.fault(at, fault));
       const json = file?.json() ?? this.source.jsonAt(at) ?? toJson(given);
+      const { checkDocument } = await import('../../authoring/check-document.ts');
       const checked = await checkDocument(json, context);
       if (!('faults' in checked)) {
         const source = { format: checked.format, text: json.text(), origins: checked.origins };

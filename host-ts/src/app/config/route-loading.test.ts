@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { folderWith, runCli } from '../../../test/support/cli.ts';
 import { configOf, flow, HELLO, startGateway } from '../../../test/support/gateway.ts';
 import { completion, mockProvider } from '../../../test/support/mock-provider.ts';
-import { checkDocument, surroundingsOf } from '../../authoring/compilers.ts';
+import { surroundingsOf } from '../../authoring/check/surroundings.ts';
+import { checkDocument } from '../../authoring/check-document.ts';
 import { toJson } from '../../base/json/write.ts';
 
 const calling = (...targets) => flow({ m: { kind: 'model', inputs: ['in'], targets } });

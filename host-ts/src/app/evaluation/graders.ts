@@ -1,8 +1,7 @@
 /** The graders that need the engine. */
 import { promptOf } from '../../authoring/cases/case.ts';
-import { faultsOf } from '../../authoring/check-document.ts';
 import { type Grader, jsonIn, type Verdict } from '../../authoring/evaluation/grading.ts';
-import { quote, rejectedReply } from '../../base/errors.ts';
+import { faultsOf, quote, rejectedReply } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import type { Source } from '../../base/source/source.ts';
