@@ -21,6 +21,7 @@ import { keptOf } from './reply-memory.ts';
 
 const USAGE_WAIT_MS = 2000;
 const MAX_HELD_CHUNKS = 1000;
+const MAX_UNREAD_BYTES = 32 * 1024;
 
 export interface StreamOptions {
   framing: Framing;
@@ -40,6 +41,7 @@ export class StreamExchange extends ProviderExchange<void> {
   private readonly framer: Framer;
   private streaming = false;
   private unread: Buffer[] = [];
+  private unreadBytes = 0;
   private held: Chunk[] = [];
   private last: Completion | undefined;
   private sawContent = false;
@@ -85,12 +87,17 @@ export class StreamExchange extends ProviderExchange<void> {
     }
     // One read from the socket often holds many HTTP chunks, and they are relayed in one write.
     if (this.unread.push(bytes) === 1) void afterReads().then(this.readPending);
+    // Node goes on reading a socket that is full, and that much must not pile up.
+    const before = this.unreadBytes;
+    this.unreadBytes += bytes.length;
+    if (before < MAX_UNREAD_BYTES && this.unreadBytes >= MAX_UNREAD_BYTES) queueMicrotask(this.readPending);
   }
 
   private readonly readPending = (): void => {
     const parts = this.unread;
     if (parts.length === 0 || this.settled) return;
     this.unread = [];
+    this.unreadBytes = 0;
     this.attempt.heardAt = this.attempt.clock.now();
     this.feed(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts));
   };
