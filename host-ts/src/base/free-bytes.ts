@@ -1,3 +1,5 @@
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+
 // A smaller buffer is not worth the call, and may be a slice of Node's pool.
 const LEAST_BYTES = 16 * 1024;
 
