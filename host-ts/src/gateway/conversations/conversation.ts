@@ -26,16 +26,18 @@ export class Conversation {
   readonly id: string;
   readonly #turn: Turn;
   readonly #notes: Shelf;
+  readonly #answers: Shelf;
   readonly #mayHaveNotes: boolean;
   /** Whether its opening is that of many unrelated requests, which must not all be kept on one offer. */
   readonly #isTemplate: boolean = false;
   #affinity: Soon<Affinity> | undefined;
 
-  constructor({ notes, templates }: Conversations, turn: Turn) {
+  constructor({ notes, answers, templates }: Conversations, turn: Turn) {
     const { account, session, request, state } = turn;
     const name = session ?? ownRequest(request.native)?.previous?.conversation;
     this.#turn = turn;
     this.#notes = notes;
+    this.#answers = answers;
     if (name === undefined) {
       const opening = openingOf(account, request.messages);
       this.id = opening.digest;
@@ -51,7 +53,7 @@ export class Conversation {
   /** `warmMs` is how long a place counts after its last turn. Undefined for a request that may go anywhere. */
   affinity(warmMs: number): Soon<Affinity> | undefined {
     if (this.#isTemplate) return undefined;
-    this.#affinity ??= andThen(this.#read('places', warmMs), (note) => {
+    this.#affinity ??= andThen(this.#read(this.#notes, this.id, warmMs), (note) => {
       const { account } = this.#turn;
       const places: Place[] = note ? JSON.parse(note.text) : [];
       let latest = places;
@@ -62,7 +64,8 @@ export class Conversation {
         keep: (place) => {
           latest = [place, ...latest.filter(({ choice }) => choice !== place.choice)].slice(0, MAX_PLACES);
           const text = JSON.stringify(latest);
-          if (text !== written) this.keep('places', text);
+          // Most first turns without a name are single requests.
+          if (text !== written) this.#write(this.#notes, this.id, text, !this.#mayHaveNotes);
           written = text;
         },
       };
@@ -72,18 +75,22 @@ export class Conversation {
 
   /** What an earlier turn kept under this name. Reading it keeps it young. */
   recall(name: string): Soon<string | undefined> {
-    return andThen(this.#read(name, KEEP_MS), (note) => {
+    return andThen(this.#read(this.#answers, `${name} ${this.id}`, KEEP_MS), (note) => {
       if (note && note.ageMs > RENEW_AFTER * KEEP_MS) this.keep(name, note.text);
       return note?.text;
     });
   }
 
   keep(name: string, text: string): void {
-    const { account, state } = this.#turn;
-    if (!this.#isTemplate) state.waitFor(this.#notes.set(account, `${name} ${this.id}`, text));
+    if (!this.#isTemplate) this.#write(this.#answers, `${name} ${this.id}`, text);
   }
 
-  #read(name: string, maxAgeMs: number) {
-    return this.#mayHaveNotes ? this.#notes.get(this.#turn.account, `${name} ${this.id}`, maxAgeMs) : undefined;
+  #write(shelf: Shelf, key: string, text: string, isUnlikely?: boolean): void {
+    const { account, state } = this.#turn;
+    state.waitFor(shelf.set(account, key, text, isUnlikely));
+  }
+
+  #read(shelf: Shelf, key: string, maxAgeMs: number) {
+    return this.#mayHaveNotes ? shelf.get(this.#turn.account, key, maxAgeMs) : undefined;
   }
 }

@@ -11,13 +11,16 @@ const MIB = 1024 * 1024;
 export interface SharedConversations {
   state: SharedTexts;
   notes: SharedShelf;
+  answers: SharedShelf;
   responses: SharedShelf;
 }
 
 /** The conversation state of all accounts. */
 export class Conversations {
-  /** Where conversations were served, and what was decided once for them. */
+  /** Where conversations were served. */
   readonly notes: Shelf;
+  /** What was decided once for them. It lasts far longer than a note, so notes must not push it out. */
+  readonly answers: Shelf;
   /** The response cache's. */
   readonly responses: Shelf;
   readonly templates = new Templates();
@@ -28,6 +31,7 @@ export class Conversations {
     this.#cache = new FairCache(clock, 64 * MIB, KEEP_MS);
     this.#shared = shared?.state;
     this.notes = new Shelf(clock, 16 * MIB, shared?.notes);
+    this.answers = new Shelf(clock, 16 * MIB, shared?.answers);
     this.responses = new Shelf(clock, 64 * MIB, shared?.responses);
   }
 

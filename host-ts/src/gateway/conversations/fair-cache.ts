@@ -1,7 +1,7 @@
 import type { Clock } from '../../base/time/clock.ts';
 
-/** About what an entry takes besides its key and text. */
-export const ENTRY_BYTES = 128;
+/** What an entry takes besides its characters: its record, its strings' headers, and its part of a table that is half empty. */
+export const ENTRY_BYTES = 224;
 const SWEEP_MS = 60_000;
 
 interface Entry {
@@ -9,6 +9,12 @@ interface Entry {
   bytes: number;
   usedAt: number;
 }
+
+/** One character outside ASCII may double a string. */
+const memoryOf = (text: string) => (Buffer.byteLength(text) === text.length ? 1 : 2) * text.length;
+
+/** A string may be a tree of those that it was joined from, or a slice that keeps a far longer one alive. */
+const ownCopy = (text: string) => (text.isWellFormed() ? Buffer.from(text).toString() : structuredClone(text));
 
 class Share {
   bytes = 0;
@@ -43,14 +49,14 @@ export class FairCache {
   }
 
   set(account: string, key: string, text: string): void {
-    const bytes = key.length + Buffer.byteLength(text) + ENTRY_BYTES;
+    const bytes = memoryOf(key) + memoryOf(text) + ENTRY_BYTES;
     if (bytes > this.#mostBytes / 2) return;
     const now = this.#clock.now();
     if (now >= this.#sweepAt) this.#sweep(now);
     const share = this.#shares.get(account) ?? new Share();
     this.#shares.set(account, share);
     this.#drop(share, key);
-    share.entries.set(key, { text, bytes, usedAt: now });
+    share.entries.set(ownCopy(key), { text: ownCopy(text), bytes, usedAt: now });
     share.bytes += bytes;
     this.#bytes += bytes;
     while (this.#bytes > this.#mostBytes) this.#trimLargest();

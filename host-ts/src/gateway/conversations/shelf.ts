@@ -3,6 +3,7 @@ import type { Clock } from '../../base/time/clock.ts';
 import { FairCache } from './fair-cache.ts';
 
 export const KEEP_MS = 24 * 60 * 60 * 1000;
+const UNLIKELY_BYTES = 4 * 1024 * 1024;
 
 /** A copy that every replica can read. Neither method rejects. */
 export interface SharedTexts {
@@ -21,7 +22,7 @@ export interface Shelved {
   ageMs: number;
 }
 
-const stamped = (now: number, text: string) => `${now} ${text}`;
+const stamped = (now: number, text: string) => `${Math.floor(now)} ${text}`;
 
 function unstamped(kept: string | null | undefined, now: number, maxAgeMs: number): Shelved | undefined {
   if (!kept) return undefined;
@@ -33,17 +34,19 @@ function unstamped(kept: string | null | undefined, now: number, maxAgeMs: numbe
 /** Texts by account that may be written again and that grow old. Where replicas share them, their copy is read first. */
 export class Shelf {
   readonly #cache: FairCache;
+  readonly #unlikely: FairCache;
   readonly #clock: Clock;
   readonly #shared: SharedShelf | undefined;
 
   constructor(clock: Clock, mostBytes: number, shared?: SharedShelf) {
     this.#cache = new FairCache(clock, mostBytes, KEEP_MS);
+    this.#unlikely = new FairCache(clock, UNLIKELY_BYTES, KEEP_MS);
     this.#clock = clock;
     this.#shared = shared;
   }
 
   get(account: string, key: string, maxAgeMs: number): Soon<Shelved | undefined> {
-    const own = () => unstamped(this.#cache.get(account, key), this.#clock.now(), maxAgeMs);
+    const own = () => unstamped(this.#read(account, key), this.#clock.now(), maxAgeMs);
     const shared = this.#shared;
     if (!shared) return own();
     return shared.texts
@@ -51,9 +54,21 @@ export class Shelf {
       .then(([kept]) => (kept ? unstamped(kept, shared.wallClock(), maxAgeMs) : own()));
   }
 
-  /** A promise ends when other replicas can see the text. */
-  set(account: string, key: string, text: string): Promise<void> | undefined {
-    this.#cache.set(account, key, stamped(this.#clock.now(), text));
+  /**
+   * A promise ends when other replicas can see the text. Texts that are unlikely to be read have a small room of their own
+   * until they are, so that they push out only each other.
+   */
+  set(account: string, key: string, text: string, isUnlikely = false): Promise<void> | undefined {
+    const cache = isUnlikely && this.#cache.get(account, key) === undefined ? this.#unlikely : this.#cache;
+    cache.set(account, key, stamped(this.#clock.now(), text));
     return this.#shared?.texts.keep(account, key, stamped(this.#shared.wallClock(), text));
+  }
+
+  #read(account: string, key: string): string | undefined {
+    const kept = this.#cache.get(account, key);
+    if (kept !== undefined) return kept;
+    const unlikely = this.#unlikely.get(account, key);
+    if (unlikely !== undefined) this.#cache.set(account, key, unlikely);
+    return unlikely;
   }
 }

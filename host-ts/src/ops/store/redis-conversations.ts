@@ -9,6 +9,7 @@ const MIB = 1024 * 1024;
 const SHELVES = {
   conversations: { holds: 'conversation state', mostBytes: 256 * MIB },
   notes: { holds: 'affinity', mostBytes: 64 * MIB },
+  answers: { holds: 'answers that were decided once', mostBytes: 64 * MIB },
   responses: { holds: 'the response cache', mostBytes: 256 * MIB },
 };
 /** A script keeps the server from all else while it copies a text. */

@@ -52,11 +52,13 @@ class RedisStore implements Store {
     const isUp = () => this.isHealthy;
     const state = new RedisConversations(address, isUp, emit, 'conversations');
     const notes = new RedisConversations(address, isUp, emit, 'notes');
+    const answers = new RedisConversations(address, isUp, emit, 'answers');
     const responses = new RedisConversations(address, isUp, emit, 'responses');
-    this.shelves = [state, notes, responses];
+    this.shelves = [state, notes, answers, responses];
     this.conversations = new Conversations(clock, {
       state,
       notes: { texts: notes, wallClock },
+      answers: { texts: answers, wallClock },
       responses: { texts: responses, wallClock },
     });
   }
