@@ -1,7 +1,7 @@
 /** The cases of the eval example, and scripted models that get more of them wrong the more steps they take. */
 
 import type { InjectedProvider, PlainObject } from '../../host-ts/src/app/library/index.ts';
-import { shareOf } from '../../host-ts/src/authoring/cases/share-of.ts';
+import { shareOf } from '../../host-ts/src/base/share-of.ts';
 
 const GOODS = ['pens', 'mugs', 'lamps', 'cables', 'plants'];
 

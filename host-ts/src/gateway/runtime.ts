@@ -1,7 +1,6 @@
 import type { Clock } from '../base/time/clock.ts';
 import type { Core } from '../ir/lua/core.ts';
 import type { Severity } from '../ir/routing-nodes.ts';
-import type { Interceptor } from '../upstream/calls/interceptor.ts';
 import type { Breakers } from '../upstream/health/breakers.ts';
 import type { Recordings } from '../upstream/recordings/recordings.ts';
 import type { Transport } from '../upstream/transport/transport.ts';
@@ -21,8 +20,6 @@ export interface Runtime {
   transport: Transport;
   breakers: Breakers;
   conversations: Conversations;
-  /** Round every model call, the outermost first. */
-  interceptors: readonly Interceptor[];
   /** Present where calls are recorded or replayed. */
   recordings?: Recordings;
   clock: Clock;

@@ -96,7 +96,6 @@ export async function assembleGateway({ parsed, recordings }: ReadConfig, option
     transport: new HttpTransport(config.connect_timeout_ms),
     breakers: new LocalBreakers(clock),
     conversations: new Conversations(clock),
-    interceptors: [],
     recordings: recordings?.recordings,
     clock,
     random: Math.random,

@@ -3,9 +3,11 @@ import { configOf, HELLO, startGateway } from '../../../test/support/gateway.ts'
 import { completion, mockProvider } from '../../../test/support/mock-provider.ts';
 
 async function withBug() {
-  const broken = () => ({ chat: () => Promise.reject(new TypeError('private detail')) });
+  const random = () => {
+    throw new TypeError('private detail');
+  };
   const config = configOf({ a: await mockProvider(() => completion('fine')) });
-  const { chat, bugs } = await startGateway(config, { runtime: { interceptors: [broken] } });
+  const { chat, bugs } = await startGateway(config, { runtime: { random } });
   return { bugs, reply: await chat({ messages: HELLO }) };
 }
 

@@ -1,5 +1,5 @@
 /** Chooses a variant on one half of the cases, and confirms it on the other. */
-import { shareOf } from '../cases/share-of.ts';
+import { shareOf } from '../../base/share-of.ts';
 import type { CaseResults, DocumentName, DocumentReport, Interval } from './results.ts';
 import { frontierOf, Summary } from './summary.ts';
 import type { Variant } from './variants.ts';

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { shareOf } from '../../base/share-of.ts';
 import { Source } from '../../base/source/source.ts';
 import { modelHash, modelText, readModel } from '../../base/text-model/model-file.ts';
 import { CaseFile } from '../cases/case-file.ts';
-import { shareOf } from '../cases/share-of.ts';
 import { readExamples } from './examples.ts';
 import { apgr, gapRecovered } from './figures.ts';
 import { fitLabels, fitScores } from './fit.ts';

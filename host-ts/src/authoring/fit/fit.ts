@@ -1,7 +1,8 @@
 /** Trains a text model, and judges it on cases that it was not trained on. */
+
+import { shareOf } from '../../base/share-of.ts';
 import { type Features, featuresOf } from '../../base/text-model/features.ts';
 import { chancesOf, outputFor, TextModel } from '../../base/text-model/text-model.ts';
-import { shareOf } from '../cases/share-of.ts';
 import { apgr, correlation, gapRecovered, mean } from './figures.ts';
 import { trainingSet } from './training-set.ts';
 

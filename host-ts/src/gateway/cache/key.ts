@@ -1,5 +1,6 @@
 import { createHash, hash } from 'node:crypto';
 import type { Json } from '../../base/json/json.ts';
+import { sortedMembers } from '../../base/json/sorted-members.ts';
 import { writeParts } from '../../base/json/write.ts';
 import type { Policy, Predicate } from '../../ir/policy/types.ts';
 import type { CallSite } from '../../upstream/calls/interceptor.ts';
@@ -8,11 +9,8 @@ import type { OfferPool } from '../../upstream/offers/offer.ts';
 /** They say how an answer travels, and nothing of what it is. */
 const OF_DELIVERY = new Set(['stream_options', 'prompt_cache_key']);
 
-/** Members in an order that does not depend on the client's. */
-export function sorted(members: ReadonlyMap<string, Json> | undefined): Map<string, Json> {
-  const kept = [...(members ?? [])].filter(([name]) => !OF_DELIVERY.has(name));
-  return new Map(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
-}
+export const sorted = (members: ReadonlyMap<string, Json> | undefined) =>
+  sortedMembers([...(members ?? [])].filter(([name]) => !OF_DELIVERY.has(name)));
 
 /** Digests what `describe` says of a value, once for each. */
 function digester<Value extends object>(describe: (value: Value) => unknown): (value: Value) => string {

@@ -47,13 +47,11 @@ export class Calls {
 
   /** For the calls of one job, which share a seed and the providers that they have disabled. */
   of(job: Job, seed: number | undefined, router = this.router): ModelCalls {
-    const { interceptors } = this.runtime;
     const screens = this.screensOf(job);
     const scope = this.scopeOf(job, seed);
-    const outer = screens.length > 0 ? [...screens, ...interceptors] : interceptors;
-    if (!(job.cacheMs ?? this.settings.cache)) return new ModelCalls(router, scope, outer);
+    if (!(job.cacheMs ?? this.settings.cache)) return new ModelCalls(router, scope, screens);
     this.cache ??= new ResponseCache(this.settings, this.runtime.conversations.responses);
-    return new ModelCalls(router, scope, [...outer, this.cache.interceptor(job, scope.envelopes)]);
+    return new ModelCalls(router, scope, [...screens, this.cache.interceptor(job, scope.envelopes)]);
   }
 
   /** Makes the one model call of a job that is not a flow. */

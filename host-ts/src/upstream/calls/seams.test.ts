@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { configOf, flow, HELLO, llm, startGateway } from '../../../test/support/gateway.ts';
+import { configOf, HELLO, startGateway } from '../../../test/support/gateway.ts';
 import { completion, mockProvider, sendJson } from '../../../test/support/mock-provider.ts';
 import { Failure } from '../../base/errors.ts';
 
@@ -63,33 +63,4 @@ test("a stream is cut into events by its provider's framing", async () => {
   }))
     texts.push(...choices.flatMap(({ delta }) => delta.content ?? []));
   expect(texts).toEqual(['framed']);
-});
-
-test('interceptors stand round the calls of every endpoint and flow, the outermost first', async () => {
-  const seen = [];
-  const noting = (name) => (next) =>
-    Object.fromEntries(
-      ['chat', 'decisions', 'embeddings'].map((kind) => [
-        kind,
-        (call) => {
-          seen.push(`${name} ${kind}`);
-          return next[kind](call);
-        },
-      ]),
-    );
-  const mock = await mockProvider((_, response) => sendJson(response, 400, { error: { message: 'no' } }));
-  const config = configOf({ a: mock, judge: mock });
-  config.offers.push({ provider: 'a', family: 'vectors', protocol: 'embeddings' });
-  const { post } = await startGateway(config, { runtime: { interceptors: [noting('outer'), noting('inner')] } });
-  const questions = { q: { type: 'noul', instructions: 'Is it?' } };
-  for (const [path, body, kind] of [
-    ['/v1/chat/completions', { messages: HELLO }, 'chat'],
-    ['/v1/chat/completions', { messages: HELLO, flow_ir: flow({ a: llm(['in']) }) }, 'chat'],
-    ['/v1/messages', { model: 'small', max_tokens: 5, messages: HELLO }, 'chat'],
-    ['/v1/decisions', { state: 'x', questions }, 'decisions'],
-    ['/v1/embeddings', { model: 'vectors', input: 'x' }, 'embeddings'],
-  ]) {
-    await post(path, body);
-    expect(seen.splice(0)).toEqual([`outer ${kind}`, `inner ${kind}`]);
-  }
 });

@@ -10,14 +10,14 @@ import { type ChatReply, type Chunk, type ChunkSink, type Completion, chunksOfRe
 import type { ChatRequest } from '../../wire/chat/request.ts';
 import { type Usage, writeUsage } from '../../wire/chat/usage.ts';
 import { type Embeddings, readVectors } from '../../wire/provider/embedding-vectors.ts';
-import { messagesInOrder, shapingParams } from './call-text.ts';
+import { callText, messagesText, shapingParams } from './call-text.ts';
 
 type Kept = Record<string, unknown>;
 
 export interface Medium<Result> {
   readonly kind: CallKind;
-  /** `params` are those that the policy's transforms left. */
-  describe(target: Target, params: ReadonlyMap<string, Json>): Soon<Json>;
+  /** The call's text. `params` are those that the policy's transforms left. */
+  describe(target: Target, params: ReadonlyMap<string, Json>): Soon<string>;
   keep(result: Result): Kept;
   give(kept: Kept, usage: Usage | undefined): Result;
 }
@@ -44,14 +44,15 @@ export class ChatMedium implements Medium<ChatReply | undefined> {
     };
   }
 
-  describe(target: Target, params: ReadonlyMap<string, Json>): Soon<Json> {
+  describe(target: Target, params: ReadonlyMap<string, Json>): Soon<string> {
     const { messages, native, maskBody, checkedSchema } = this.#request;
-    const call = new Map<string, unknown>([['messages', messagesInOrder(messages)], ...shapingParams(params)]);
+    const call = new Map<string, unknown>(shapingParams(params));
     if (checkedSchema) call.set('schema', checkedSchema);
     // A provider of the client's own format gets more than the conversion shows, and its events are relayed unread.
     if (native && native.api === (target.adapterFor?.(this.#request) ?? target.provider.adapter).api)
       call.set('native', { api: native.api, stream: !!this.sink, body: shapingParams(native.members) });
-    return maskBody ? maskBody(toJson(call)) : toJson(call);
+    const text = `{"messages":${messagesText(messages)}${call.size > 0 ? ',' : ''}${callText(call).slice(1)}`;
+    return maskBody ? maskBody(new Json(Buffer.from(text))).then(callText) : text;
   }
 
   keep(reply: ChatReply | undefined): Kept {
@@ -75,7 +76,7 @@ export class ChatMedium implements Medium<ChatReply | undefined> {
 export function decisionMedium({ state, questions, params }: DecisionRequest): Medium<() => Json> {
   return {
     kind: 'decisions',
-    describe: () => toJson(new Map([['state', state], ['questions', questions], ...shapingParams(params)])),
+    describe: () => callText(new Map([['state', state], ['questions', questions], ...shapingParams(params)])),
     keep(read) {
       try {
         return { answers: read().decode() };
@@ -96,7 +97,7 @@ export function decisionMedium({ state, questions, params }: DecisionRequest): M
 export function embeddingMedium(request: EmbeddingRequest): Medium<Embeddings> {
   return {
     kind: 'embeddings',
-    describe: () => toJson(new Map([['input', request.input], ...shapingParams(request.params)])),
+    describe: () => callText(new Map([['input', request.input], ...shapingParams(request.params)])),
     // As text, or each number would take a line.
     keep: ({ members }) => ({ body: toJson(members).text() }),
     give({ body }) {

@@ -1,7 +1,7 @@
 import { Failure, quote } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
-import { callText, messagesInOrder } from './call-text.ts';
+import { callText, messagesText } from './call-text.ts';
 import type { Folder, Shelf } from './folder.ts';
 import { nearestRecording } from './nearest.ts';
 import { FORMAT, type RecordedCall, type Recording, recordingSchema } from './recording.ts';
@@ -33,7 +33,7 @@ export class Recordings implements TapeDeck {
 
   /** For a request that asks this. Cancelling it is how a missing recording ends it. */
   tape(request: Cancellation, messages: readonly Json[], input: Json | undefined): Tape {
-    return new Tape(this, request, callText([messagesInOrder(messages), input]));
+    return new Tape(this, request, `[${messagesText(messages)},${callText(input ?? null)}]`);
   }
 
   /** Where calls may be made, a recorded failure is tried again. */

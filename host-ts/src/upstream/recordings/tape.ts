@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { Failure } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
+import { shareOf } from '../../base/share-of.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
 import type { Attempt } from '../calls/attempt.ts';
 import { attemptCost } from '../offers/cost.ts';
 import type { Offer } from '../offers/offer.ts';
 import type { AttemptPass } from '../router/gate.ts';
-import { callText } from './call-text.ts';
 import type { Medium } from './media.ts';
 import { fileNameOf, type RecordedCall, type Recording, stemOf } from './recording.ts';
 import { Timeline } from './timeline.ts';
@@ -41,8 +41,8 @@ export class Tape {
   readonly #recordings: TapeDeck;
   readonly #request: Cancellation;
   readonly #seed: string;
-  /** The files of its calls so far, so that equal calls, such as three drafts, each have their own. */
-  readonly #taken = new Set<string>();
+  /** By stem, which repeats are taken, so that equal calls, such as three drafts, each have their own file. */
+  readonly #taken = new Map<string, boolean[]>();
   #draws = 0;
 
   /** `asked` is what the request asks, which settles its draws. */
@@ -57,22 +57,18 @@ export class Tape {
   }
 
   /** The same in every run of a request, so that a replay takes the paths that were recorded. */
-  readonly random = (): number =>
-    createHash('sha1')
-      .update(`${this.#seed}${this.#draws++}`)
-      .digest()
-      .readUInt32BE() /
-    2 ** 32;
+  readonly random = (): number => shareOf(`${this.#seed}${this.#draws++}`);
 
   async play<Result>(cue: Cue<Result>): Promise<Result> {
     const { medium, offer, params } = cue;
-    const request = callText(await medium.describe(offer.target, params));
+    const request = await medium.describe(offer.target, params);
     const call = { kind: medium.kind, model: offer.candidate.model_family, request };
     const stem = stemOf(call);
-    let repeat = 1;
-    while (this.#taken.has(fileNameOf(stem, repeat))) repeat++;
+    const taken = this.#taken.get(stem) ?? [];
+    const repeat = taken.indexOf(false) + 1 || taken.length + 1;
     const file = fileNameOf(stem, repeat);
-    this.#taken.add(file);
+    taken[repeat - 1] = true;
+    this.#taken.set(stem, taken);
     try {
       const recordings = this.#recordings;
       for (let other = recordings.underWay(file); other; other = recordings.underWay(file)) await other;
@@ -83,7 +79,7 @@ export class Tape {
       return await this.#record(cue, call, file, repeat).finally(recordings.begin(file));
     } catch (error) {
       // A retry is the same call again.
-      this.#taken.delete(file);
+      taken[repeat - 1] = false;
       // It ends the whole request, so that no fallback can pass for an answer.
       if (error instanceof Failure && error.code === 'not_recorded') this.#request.cancel(error);
       throw error;
