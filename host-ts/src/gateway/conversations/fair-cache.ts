@@ -48,6 +48,12 @@ export class FairCache {
     return entry.text;
   }
 
+  take(account: string, key: string): string | undefined {
+    const text = this.get(account, key);
+    if (text !== undefined) this.#drop(this.#shares.get(account) as Share, key);
+    return text;
+  }
+
   set(account: string, key: string, text: string): void {
     const bytes = memoryOf(key) + memoryOf(text) + ENTRY_BYTES;
     if (bytes > this.#mostBytes / 2) return;

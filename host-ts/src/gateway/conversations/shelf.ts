@@ -67,7 +67,7 @@ export class Shelf {
   #read(account: string, key: string): string | undefined {
     const kept = this.#cache.get(account, key);
     if (kept !== undefined) return kept;
-    const unlikely = this.#unlikely.get(account, key);
+    const unlikely = this.#unlikely.take(account, key);
     if (unlikely !== undefined) this.#cache.set(account, key, unlikely);
     return unlikely;
   }
