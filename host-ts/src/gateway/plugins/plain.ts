@@ -31,6 +31,21 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
+/** Whether `value` would be written as `plain` is, which is far quicker to tell than to write. */
+export function isWrittenAs(value: unknown, plain: Plain | undefined): boolean {
+  if (typeof plain !== 'object' || plain === null) return value === plain;
+  if (Array.isArray(plain))
+    return (
+      Array.isArray(value) && value.length === plain.length && plain.every((item, at) => isWrittenAs(value[at], item))
+    );
+  if (!isPlainObject(value)) return false;
+  const keys = Object.keys(plain);
+  let at = 0;
+  for (const key of Object.keys(value))
+    if (value[key] !== undefined && !(key === keys[at++] && isWrittenAs(value[key], plain[key]))) return false;
+  return at === keys.length;
+}
+
 /** Throws at whatever JSON cannot hold, where `JSON.stringify` would write null or `{}`. */
 export function fromPlain(value: unknown): Json {
   return toJson(writable(value));

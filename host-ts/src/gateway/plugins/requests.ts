@@ -6,7 +6,9 @@ import type { NativeRequest } from '../../wire/chat/native-request.ts';
 import { pairUp } from '../../wire/chat/pair-edited-values.ts';
 import type { ChatRequest } from '../../wire/chat/request.ts';
 import type { PlainObject, PluginRequest } from './define.ts';
-import { definedEntries, fromPlain, isPlainObject, toPlain } from './plain.ts';
+import { definedEntries, fromPlain, isPlainObject, isWrittenAs, toPlain } from './plain.ts';
+
+type Message = Record<string, unknown>;
 
 const RESERVED_PARAMS = ['model', 'stream', 'messages', 'flow_ir', 'flow_input', 'policy_ir'];
 
@@ -55,52 +57,48 @@ export class ShownRequests {
     };
   }
 
-  private takeMessages(messages: unknown[], native: NativeRequest | undefined): Json[] {
-    const written = Array.from(messages, (message, index) => {
-      if (isPlainObject(message) && typeof message.role === 'string') return fromPlain(message);
+  private takeMessages(given: unknown[], native: NativeRequest | undefined): Json[] {
+    const messages = Array.from(given, (message, index) => {
+      if (isPlainObject(message) && typeof message.role === 'string') return message;
       throw new TypeError(`message ${index} must be an object with a role`);
     });
-    const untouched = messages.map((message, index) => {
-      const origin = this.origins.get(message);
-      return origin?.raw().equals((written[index] as Json).raw()) ? origin : undefined;
-    });
-    if (untouched.every((origin) => origin !== undefined)) return untouched;
-    const spellings = new Map(
-      this.requests.flatMap((request) => request.messages.map((json) => [json, respelt(json)])),
-    );
-    const byText = new Map([...spellings].map(([json, spelling]) => [spelling.text(), json]));
-    const origins = this.originsOf(messages, written, spellings);
+    const origins = this.originsOf(messages);
+    const twins = this.twinsOf(messages.filter((_, index) => !origins[index]));
     const asEdit = editsOf(native);
-    return written.map((json, index) => {
+    return messages.map((message, index) => {
       const origin = origins[index];
-      const same = origin ?? byText.get(json.text());
-      if (same && spellings.get(same)?.raw().equals(json.raw())) return same;
-      const edited = toJson(keepingUnchanged(definedEntries(messages[index] as PlainObject), origin?.members()));
-      return asEdit(edited, origin);
+      const same = origin
+        ? isWrittenAs(message, toPlain(origin)) && origin
+        : twins.size > 0 && twins.get(fromPlain(message).text());
+      return same || asEdit(toJson(keepingUnchanged(definedEntries(message), origin?.members())), origin);
     });
   }
 
   /** A plugin may edit messages in place, copy them or move them, so a copy is known by its content. */
-  private originsOf(messages: unknown[], written: Json[], spellings: ReadonlyMap<Json, Json>): (Json | undefined)[] {
+  private originsOf(messages: Message[]): (Json | undefined)[] {
     const known = messages.map((message) => this.origins.get(message));
     const taken = new Set(known);
-    const open = [...spellings].filter(([json]) => !taken.has(json));
-    const copies = written.filter((_, index) => !known[index]);
-    const pairs = pairUp(
-      open.map(([, spelling]) => spelling),
-      copies,
-      placeOf,
-    ).values();
-    return known.map((origin) => origin ?? open[pairs.next().value ?? -1]?.[0]);
+    const open = taken.has(undefined) ? [...new Set(this.origins.values())].filter((json) => !taken.has(json)) : [];
+    if (open.length === 0) return known;
+    const copies = messages.filter((_, index) => !known[index]).map(fromPlain);
+    const pairs = pairUp(open.map(respelt), copies, placeOf).values();
+    return known.map((origin) => origin ?? open[pairs.next().value ?? -1]);
+  }
+
+  /** The shown messages that these new ones may repeat, by their spelling. */
+  private twinsOf(added: Message[]): Map<string, Json> {
+    const roles = new Set(added.map(({ role }) => role));
+    const alike =
+      roles.size > 0 ? [...this.origins.values()].filter((json) => roles.has(json.get('role')?.string())) : [];
+    return new Map(alike.map((json) => [respelt(json).text(), json]));
   }
 }
 
 function keepingUnchanged(members: [string, unknown][], shown?: ReadonlyMap<string, Json>): Map<string, Json> {
   return new Map(
     members.map(([key, value]) => {
-      const json = fromPlain(value);
       const before = shown?.get(key);
-      return [key, before && respelt(before).text() === json.text() ? before : json];
+      return [key, before && isWrittenAs(value, toPlain(before)) ? before : fromPlain(value)];
     }),
   );
 }
