@@ -118,24 +118,32 @@
 - file: host-ts/src/base/json/typed.ts
   op: data
   faults:
-    - name: a repeated key is accepted
-      text: "if (isRepeated)"
-      replacement: "if (false)"
-    - name: an escaped slash is kept
-      text: " || letter === 0x2f"
-      replacement: ""
     - name: values may nest one level more
       text: "MAX_TYPED_DEPTH = LIMITS.value_depth"
       replacement: "MAX_TYPED_DEPTH = LIMITS.value_depth + 1"
+
+- file: host-ts/src/base/json/compactor.ts
+  op: data
+  faults:
+    - name: a repeated key is accepted
+      text: "if (isRepeated)"
+      replacement: "if (false)"
     - name: a number past a double is accepted
       text: "if (mayOverflow &&"
       replacement: "if (false &&"
 
-- file: host-ts/src/base/json/json.ts
+- file: host-ts/src/base/json/scan.ts
+  op: data
+  faults:
+    - name: an escaped slash is kept
+      text: " || letter === 0x2f"
+      replacement: ""
+
+- file: host-ts/src/base/json/keys.ts
   op: data
   faults:
     - name: a key matches any name that it starts
-      text: "return end - start - 2 === text.length;"
+      text: "return bytes[start + 1 + length] === QUOTE;"
       replacement: "return true;"
 
 - file: host-ts/src/flow/nodes/conditions.ts

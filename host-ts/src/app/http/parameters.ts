@@ -26,7 +26,7 @@ export function refuseUnknownParameters(query: string, shape: z.ZodRawShape = {}
 }
 
 export function refuseUnknownMembers(body: Body, known: readonly string[] = []): void {
-  const [stray] = body.beyond(...known);
+  const [stray] = body.beyond(known);
   if (stray !== undefined) throw invalidRequest(stray, `is an unknown member${hintFor(stray, known)}`);
 }
 

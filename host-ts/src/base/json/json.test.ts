@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import JSONbig from 'json-bigint';
 import { describe, expect, test } from 'vitest';
 import { Json } from './json.ts';
+import { Fragment } from './output.ts';
 import { parseTypedValue, toTypedValue } from './typed.ts';
 import { ListWriter, Quoted, toJson, write, writeParts } from './write.ts';
 
@@ -159,7 +160,10 @@ describe('texts of many pages', () => {
       expect(write(new Quoted(Json.parse(spaced))).toString()).toBe(JSON.stringify(spaced));
       const list = new ListWriter();
       // Another text that is written meanwhile must not disturb the list.
-      for (const value of given) list.add(toJson(value));
+      for (const value of given) {
+        list.after(new Fragment(''), toJson(value));
+        list.endItem();
+      }
       const items = list.finish();
       expect(items.map((item) => item.text())).toEqual(given.map((value) => JSON.stringify(value)));
       expect(Buffer.concat(writeParts(items)).toString()).toBe(text);
@@ -174,8 +178,8 @@ describe('texts of many pages', () => {
       fc.pre(Buffer.byteLength(text) < 2 ** 20);
       for (const json of [Json.parse(text), Json.parse(JSON.stringify(nested, null, 1))]) {
         expect(json.get('c').number()).toBe(1);
-        const [, inner] = json.get('a').mapItems((_, pairs) => pairs);
-        expect(JSON.stringify(inner[1].decode())).toBe(JSON.stringify(given));
+        const [, inner] = json.get('a').items();
+        expect(JSON.stringify(inner.get('b').decode())).toBe(JSON.stringify(given));
         expect(toTypedValue(json).text()).toBe(text);
       }
     };

@@ -1,13 +1,12 @@
-import { BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
+import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError } from './error.ts';
-import { scan } from './scan.ts';
-import { countValues, readAscii, readString, skipString, skipValue, stringBytes } from './skip.ts';
+import { findMember, hasOnlyKeys, keyOf, spells } from './keys.ts';
+import { scanText, scanValue } from './scan.ts';
+import { readAscii, readString, skipScalar, stringBytes } from './skip.ts';
+import { after, END, ENTRY, EXTENT, START, type Tape } from './tape.ts';
 import { STEPS_PER_VALUE, spend } from './work.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
-
-/** An object's keys and values by turns, which for a small one is far cheaper than a Map. */
-export type Pairs = (string | Json)[];
 
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 export const MAX_NESTING = 512;
@@ -26,20 +25,38 @@ export class Json {
   readonly bytes: Buffer;
   readonly start: number;
   readonly end: number;
+  /** What we wrote ourselves has none until it is looked into. */
+  tape: Tape | undefined;
+  slot: number;
   #number: number | undefined;
 
-  /** The span must be valid JSON; text from outside goes through `parse`. Giving its `number` saves decoding that. */
-  constructor(bytes: Buffer, start = 0, end = bytes.length, number?: number) {
-    this.#number = number;
+  /** The span must be valid JSON; text from outside goes through `parse`. */
+  constructor(bytes: Buffer, start = 0, end = bytes.length, tape?: Tape, slot = 0) {
     this.bytes = bytes;
     this.start = start;
     this.end = end;
+    this.tape = tape;
+    this.slot = slot;
   }
 
   static parse(text: Buffer | string, maxDepth = MAX_NESTING): Json {
     if (typeof text === 'string' && !text.isWellFormed()) throw new JsonError('the text holds a lone surrogate');
     const bytes = typeof text === 'string' ? Buffer.from(text) : text;
-    return new Json(bytes, skipSpace(bytes, 0), scan(bytes, maxDepth));
+    const tape = scanText(bytes, maxDepth);
+    return inSlot(bytes, tape, tape.root);
+  }
+
+  /** The value that begins at `start`, in text that is known to be valid. */
+  static at(bytes: Buffer, start: number): Json {
+    const tape = scanValue(bytes, start);
+    return inSlot(bytes, tape, tape.root);
+  }
+
+  /** A number's text, which need not be decoded again. */
+  static ofNumber(bytes: Buffer, number: number): Json {
+    const json = new Json(bytes);
+    json.#number = number;
+    return json;
   }
 
   get type(): JsonType {
@@ -83,6 +100,8 @@ export class Json {
 
   /** How many bytes of UTF-8 all the strings and keys in it have, found without decoding them. */
   stringBytes(): number {
+    const { tape } = this;
+    if (tape && this.type === 'string') return this.size - 2 - (-(tape.cells[this.slot + EXTENT] as number) >> 1);
     return stringBytes(this.bytes, this.start, this.end);
   }
 
@@ -97,78 +116,77 @@ export class Json {
 
   /** Whether this is the given string, usually without decoding it. */
   is(text: string): boolean {
-    return this.type === 'string' && spells(this.bytes, this.start, this.end, text);
+    return this.type === 'string' && spells(this.bytes, this.start, text);
   }
 
   /** An object's member. Of a repeated key the last counts, as in the parsers of providers. */
   get(key: string): Json | undefined {
-    if (this.type !== 'object') return undefined;
     const { bytes } = this;
-    let found: Json | undefined;
-    for (let at = this.firstChild(); at < this.end - 1; ) {
-      const keyEnd = skipString(bytes, at);
-      const start = skipSpace(bytes, skipSpace(bytes, keyEnd) + 1);
-      const end = skipValue(bytes, start);
-      if (spells(bytes, at, keyEnd, key)) found = new Json(bytes, start, end);
-      at = nextChild(this.bytes, end);
-    }
-    spend(this.size);
-    return found;
+    if (bytes[this.start] !== OPEN_OBJECT) return undefined;
+    const tape = this.indexed();
+    const slot = findMember(bytes, tape.cells, this.slot, key);
+    return slot < 0 ? undefined : inSlot(bytes, tape, slot);
   }
 
   /** Whether this has no member but the given ones. It decodes nothing. */
   hasOnlyKeys(keys: readonly string[]): boolean {
-    const { bytes } = this;
-    for (let at = this.firstChild(); this.type === 'object' && at < this.end - 1; ) {
-      const keyEnd = skipString(bytes, at);
-      if (!spellsAny(bytes, at, keyEnd, keys)) return false;
-      const next = nextChild(this.bytes, skipValue(bytes, skipSpace(bytes, skipSpace(bytes, keyEnd) + 1)));
-      spend(next - at);
-      at = next;
-    }
-    return true;
+    return this.type !== 'object' || hasOnlyKeys(this.bytes, this.indexed().cells, this.slot, keys);
+  }
+
+  /** How many members an object has, with any repeated ones. This counts as listing them. */
+  countMembers(): number {
+    if (this.type !== 'object') return 0;
+    const { cells } = this.indexed();
+    let count = 0;
+    for (let slot = this.slot + ENTRY, stop = after(cells, this.slot); slot < stop; slot = after(cells, slot))
+      if (++count > MAX_CHILDREN) throw new JsonError(`an object has more than ${MAX_CHILDREN} members`);
+    spend(STEPS_PER_VALUE * (count + 1));
+    return count;
   }
 
   /** An object's members in order, in a new map; none for any other type. */
   members(onRepeat?: (key: string) => void): Map<string, Json> {
-    return mapOf(this.pairs(), onRepeat);
-  }
-
-  /** The same as a list, with any repeated key. */
-  pairs(): Pairs {
-    const pairs: Pairs = [];
-    if (this.type === 'object') readPairs(this.bytes, this.start, pairs);
-    return pairs;
-  }
-
-  /** Maps an array's items, each with its `pairs`, in one walk. */
-  mapItems<Result>(make: (item: Json, pairs: Pairs, index: number) => Result): Result[] {
-    const results: Result[] = [];
-    if (this.type !== 'array') return results;
+    const members = new Map<string, Json>();
+    const count = this.countMembers();
     const { bytes } = this;
-    for (let at = this.firstChild(); at < this.end - 1; ) {
-      if (results.length === MAX_CHILDREN) throw tooManyItems();
-      const pairs: Pairs = [];
-      const end = bytes[at] === OPEN_OBJECT ? readPairs(bytes, at, pairs) : skipValue(bytes, at);
-      spend(pairs.length > 0 ? STEPS_PER_VALUE : STEPS_PER_VALUE + end - at);
-      results.push(make(new Json(bytes, at, end), pairs, results.length));
-      at = nextChild(bytes, end);
+    const tape = this.tape as Tape;
+    for (let done = 0, slot = this.slot + ENTRY; done < count; done++, slot = after(tape.cells, slot)) {
+      const key = keyOf(bytes, tape.cells, slot);
+      if (onRepeat && members.has(key)) onRepeat(key);
+      members.set(key, inSlot(bytes, tape, slot));
     }
-    return results;
+    return members;
   }
 
   /** An array's items; none for any other type. */
-  items(): Json[] {
+  items(most = MAX_CHILDREN): Json[] {
+    const { bytes } = this;
+    if (bytes[this.start] !== OPEN_ARRAY) return [];
+    const tape = this.indexed();
+    const { cells } = tape;
+    const stop = after(cells, this.slot);
     const items: Json[] = [];
-    if (this.type !== 'array') return items;
-    for (let at = this.firstChild(); at < this.end - 1; ) {
-      if (items.length === MAX_CHILDREN) throw tooManyItems();
-      const end = skipValue(this.bytes, at);
-      items.push(new Json(this.bytes, at, end));
-      at = nextChild(this.bytes, end);
+    let walked = 0;
+    for (let at = this.firstChild(), slot = this.slot + ENTRY; at < this.end - 1; ) {
+      if (items.length === most) throw new JsonError(`an array has more than ${most} items`);
+      const hasEntry = slot < stop && cells[slot + START] === at;
+      const item = hasEntry ? inSlot(bytes, tape, slot) : new Json(bytes, at, skipScalar(bytes, at));
+      if (hasEntry) slot = after(cells, slot);
+      items.push(item);
+      at = nextChild(bytes, item.end);
+      walked += at - (hasEntry ? item.end : item.start);
     }
-    spend(this.size + STEPS_PER_VALUE * items.length);
+    spend(walked + STEPS_PER_VALUE * items.length);
     return items;
+  }
+
+  /** Its tape, on which it has the `slot`. */
+  indexed(): Tape {
+    if (this.tape) return this.tape;
+    const tape = scanValue(this.bytes, this.start);
+    this.tape = tape;
+    this.slot = tape.root;
+    return tape;
   }
 
   raw(): Buffer {
@@ -182,8 +200,9 @@ export class Json {
 
   /** An ordinary JavaScript value. It may round numbers and reorder keys: read it, but forward the span. */
   decode(): unknown {
+    // Each entry is a string, a container or a member, which are what decoding allocates.
     if (this.size > COUNTED_DECODING_BYTES)
-      spend((STEPS_PER_VALUE / 2) * countValues(this.bytes, this.start, this.end));
+      spend((STEPS_PER_VALUE * (after(this.indexed().cells, this.slot) - this.slot)) / ENTRY);
     return JSON.parse(this.text());
   }
 
@@ -192,50 +211,14 @@ export class Json {
   }
 }
 
-const tooManyItems = () => new JsonError(`an array has more than ${MAX_CHILDREN} items`);
+function inSlot(bytes: Buffer, tape: Tape, slot: number): Json {
+  const { cells } = tape;
+  return new Json(bytes, cells[slot + START] as number, cells[slot + END] as number, tape, slot);
+}
 
 function nextChild(bytes: Buffer, previousEnd: number): number {
   const at = skipSpace(bytes, previousEnd);
   return bytes[at] === COMMA ? skipSpace(bytes, at + 1) : at;
-}
-
-/** Returns the end of the object at `open`. */
-function readPairs(bytes: Buffer, open: number, pairs: Pairs): number {
-  let at = skipSpace(bytes, open + 1);
-  while (bytes[at] === QUOTE) {
-    if (pairs.length === 2 * MAX_CHILDREN) throw new JsonError(`an object has more than ${MAX_CHILDREN} members`);
-    const keyEnd = skipString(bytes, at);
-    const start = skipSpace(bytes, skipSpace(bytes, keyEnd) + 1);
-    const end = skipValue(bytes, start);
-    pairs.push(readString(bytes, at, keyEnd), new Json(bytes, start, end));
-    at = nextChild(bytes, end);
-  }
-  spend(at + 1 - open + STEPS_PER_VALUE * (pairs.length / 2 + 1));
-  return at + 1;
-}
-
-export function mapOf(pairs: Pairs, onRepeat?: (key: string) => void): Map<string, Json> {
-  const members = new Map<string, Json>();
-  for (let at = 0; at < pairs.length; at += 2) {
-    const key = pairs[at] as string;
-    if (onRepeat && members.has(key)) onRepeat(key);
-    members.set(key, pairs[at + 1] as Json);
-  }
-  return members;
-}
-
-function spells(bytes: Buffer, start: number, end: number, text: string): boolean {
-  for (let at = start + 1, i = 0; at < end - 1; at++, i++) {
-    const byte = bytes[at] as number;
-    if (byte === BACKSLASH || byte > 0x7f) return readString(bytes, start, end) === text;
-    if (byte !== text.charCodeAt(i)) return false;
-  }
-  return end - start - 2 === text.length;
-}
-
-function spellsAny(bytes: Buffer, start: number, end: number, texts: readonly string[]): boolean {
-  for (const text of texts) if (spells(bytes, start, end, text)) return true;
-  return false;
 }
 
 export function sizeOf(values: Iterable<Json>): number {

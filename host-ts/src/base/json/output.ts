@@ -5,15 +5,32 @@ import { BYTES_PER_TEXT, spend, work } from './work.ts';
 const PAGE_BYTES = 32 * 1024;
 // Copying by hand beats a native call up to about here.
 export const SHORT_COPY_BYTES = 96;
+const WORD_COPY_BYTES = 384;
+const WORD = 8;
 // A longer span is only noted, and copied once when the size of the whole is known.
 const NOTED_SPAN_BYTES = 2048;
 // A span this large is sent from where it lies, so the nodes of a flow share one copy of a conversation.
 const SHARED_SPAN_BYTES = 128 * 1024;
 const MOST_BYTES_PER_UNIT = 3;
 
-/** The letter that follows the backslash, for each byte of valid JSON text that a string must escape. */
-const ESCAPES = new Uint8Array(256);
-for (const character of '"\\\n\r\t') ESCAPES[character.charCodeAt(0)] = JSON.stringify(character).charCodeAt(2);
+/** For each byte of valid JSON text: its one or two bytes in a string, with their number above them. */
+const QUOTED = Int32Array.from({ length: 256 }, (_, byte) => byte | (1 << 16));
+for (const character of '"\\\n\r\t')
+  QUOTED[character.charCodeAt(0)] = BACKSLASH | (JSON.stringify(character).charCodeAt(2) << 8) | (2 << 16);
+
+const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** A short piece of JSON text that is written again and again, and so is encoded once. */
+export class Fragment {
+  readonly size: number;
+  readonly words: number[] = [];
+
+  constructor(text: string) {
+    this.size = Buffer.byteLength(text);
+    const bytes = Buffer.from(text + ' '.repeat(WORD));
+    for (let at = 0; at < this.size; at += WORD) this.words.push(bytes.readDoubleLE(at));
+  }
+}
 
 interface Span {
   bytes: Buffer;
@@ -22,16 +39,29 @@ interface Span {
 }
 
 /** A text leaves its pages for the next, since V8 answers many new buffers with full collections. */
-const sparePages: Buffer[] = [];
+const sparePages: Page[] = [];
 const MAX_SPARE_PAGES = 64;
-const newPage = () => sparePages.pop() ?? Buffer.allocUnsafeSlow(PAGE_BYTES);
+
+interface Page {
+  bytes: Buffer;
+  view: DataView;
+}
+
+function newPage(): Page {
+  const spare = sparePages.pop();
+  if (spare) return spare;
+  // The last word of a fragment may reach past its end.
+  const bytes = Buffer.allocUnsafeSlow(PAGE_BYTES + WORD);
+  return { bytes, view: viewOf(bytes) };
+}
 
 export class Output {
   /** What comes before the open part of the page. Long text waits here to be encoded. */
   private readonly pieces: (Span | string)[] = [];
   private piecesSize = 0;
-  private page = newPage();
-  private readonly pages = [this.page];
+  private readonly pages = [newPage()];
+  private page = (this.pages[0] as Page).bytes;
+  private view = (this.pages[0] as Page).view;
   private start = 0;
   private at = 0;
 
@@ -42,6 +72,13 @@ export class Output {
   byte(byte: number): void {
     if (this.at === PAGE_BYTES) this.turnPage();
     this.page[this.at++] = byte;
+  }
+
+  fragment({ size, words }: Fragment): void {
+    this.reserve(size);
+    const { view, at } = this;
+    for (let word = 0; word < words.length; word++) view.setFloat64(at + WORD * word, words[word] as number, true);
+    this.at = at + size;
   }
 
   text(text: string): void {
@@ -78,31 +115,26 @@ export class Output {
     this.text(JSON.stringify(text));
   }
 
-  copy(bytes: Buffer, start: number, end: number): void {
+  /** With a `view` of the bytes, a short span is copied faster. */
+  copy(bytes: Buffer, start: number, end: number, view?: DataView): void {
     const size = end - start;
     if (size > NOTED_SPAN_BYTES) {
       this.note({ bytes, start, end }, size);
       return;
     }
     this.reserve(size);
-    this.at = copyBytes(this.page, this.at, bytes, start, end);
+    if (view && size >= WORD && size <= WORD_COPY_BYTES) copyWords(this.view, this.at, view, start, end);
+    else copyBytes(this.page, this.at, bytes, start, end);
+    this.at += size;
   }
 
   /** Valid JSON text as a string literal. */
   quote(bytes: Buffer, start: number, end: number): void {
     this.byte(QUOTE);
-    for (let from = start; from < end; ) {
+    for (let from = start; from < end; from += NOTED_SPAN_BYTES) {
       const stop = Math.min(end, from + NOTED_SPAN_BYTES);
       this.reserve(2 * (stop - from));
-      const { page } = this;
-      let { at } = this;
-      for (; from < stop; from++) {
-        const byte = bytes[from] as number;
-        const letter = ESCAPES[byte] as number;
-        if (letter !== 0) page[at++] = BACKSLASH;
-        page[at++] = letter || byte;
-      }
-      this.at = at;
+      this.at = quoteBytes(this.view, this.at, bytes, from, stop);
     }
     this.byte(QUOTE);
   }
@@ -137,8 +169,10 @@ export class Output {
     // `join` counts these bytes, but one span may be written so many times that it would come too late.
     if (work.stepsLeft < this.size / 2) spend(this.size / 2);
     this.cut();
-    this.page = newPage();
-    this.pages.push(this.page);
+    const next = newPage();
+    this.pages.push(next);
+    this.page = next.bytes;
+    this.view = next.view;
     this.start = this.at = 0;
   }
 
@@ -166,6 +200,26 @@ export function copyBytes(out: Buffer, from: number, bytes: Buffer, start: numbe
   if (end - start > SHORT_COPY_BYTES) return from + bytes.copy(out, from, start, end);
   let at = from;
   for (let i = start; i < end; i++) out[at++] = bytes[i] as number;
+  return at;
+}
+
+/** A double holds any eight bytes of UTF-8 unchanged, since those of a NaN are never valid. */
+function copyWords(out: DataView, from: number, view: DataView, start: number, end: number): void {
+  const shift = from - start;
+  const last = end - WORD;
+  for (let at = start; at < last; at += WORD) out.setFloat64(at + shift, view.getFloat64(at, true), true);
+  out.setFloat64(last + shift, view.getFloat64(last, true), true);
+}
+
+/** It has no branch, since in JSON text the quotes are many and fall anywhere. */
+function quoteBytes(out: DataView, from: number, bytes: Buffer, start: number, end: number): number {
+  const table = QUOTED;
+  let at = from;
+  for (let i = start; i < end; i++) {
+    const quoted = table[bytes[i] as number] as number;
+    out.setUint16(at, quoted, true);
+    at += quoted >> 16;
+  }
   return at;
 }
 

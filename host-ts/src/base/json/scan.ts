@@ -14,80 +14,107 @@ import {
   skipSpace,
 } from './bytes.ts';
 import { JsonError } from './error.ts';
-import { excessOf, LONG_CONTAINER_BYTES, rememberEnd } from './skip.ts';
-import { BYTES_PER_NUMBER, BYTES_PER_VALUE, spend, work } from './work.ts';
+import { excessOf } from './skip.ts';
+import { draft, END, ENTRY, EXTENT, grown, KEY, START, type Tape, tapeOf } from './tape.ts';
+import { BYTES_PER_ENTRY, BYTES_PER_NUMBER, BYTES_PER_VALUE, STEPS_PER_ENTRY, spend, work } from './work.ts';
 
-const LONG_STRING_BYTES = 192;
-const INDEXED_TEXT_BYTES = 8192;
-// Every level of a deep nest is long, and there may be very many.
-const INDEXED_DEPTH = 6;
+const SPACE = 0x20;
+const OUTSIDE = -1;
 
 const byteSet = (characters: string) =>
   Uint8Array.from({ length: 256 }, (_, byte) => +characters.includes(String.fromCharCode(byte)));
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
 
-/** Checks that `bytes` is one RFC 8259 value and returns the offset just past it. */
-export function scan(bytes: Buffer, maxDepth: number): number {
+/** The `EXTENT` of the string that was scanned last. */
+let escapes = 0;
+/** What the values that were scanned last would take in memory, beside their entries. */
+let valueBytes = 0;
+
+/** Checks that `bytes` is one RFC 8259 value. */
+export function scanText(bytes: Buffer, maxDepth: number): Tape {
   if (!isUtf8(bytes)) throw new JsonError('the text is not valid UTF-8');
+  const tape = scanValue(bytes, 0, maxDepth);
+  const rest = skipSpace(bytes, tape.cells[tape.root + END] as number);
+  if (rest < bytes.length) throw expected(bytes, rest, 'the end of the text');
+  work.bytesMade += valueBytes;
+  return tape;
+}
+
+/** Checks the value that begins at `from`, and counts the work and the tape. */
+export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIVE_INFINITY): Tape {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  /** Where the open containers start. */
-  const starts: number[] = [];
-  let at = 0;
-  let memory = 0;
-  for (;;) {
-    at = skipSpace(bytes, at);
-    const first = bytes[at];
-    memory += first === MINUS || isDigit(first) ? BYTES_PER_NUMBER : BYTES_PER_VALUE;
-    if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
-      const closer = first === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
-      const start = at;
-      at = skipSpace(bytes, at + 1);
-      if (bytes[at] !== closer) {
-        if (starts.length === maxDepth) throw faultAt(bytes, at, `nesting is deeper than ${maxDepth} levels`);
-        starts.push(start);
-        if (closer === CLOSE_OBJECT) at = scanKey(bytes, view, at);
-        continue;
+  let cells = draft;
+  let size = 0;
+  /** The slot of the innermost open container. Until it closes, its `EXTENT` is the slot of the one around it. */
+  let open = OUTSIDE;
+  let closer = 0;
+  let depth = 0;
+  let values = 0;
+  let numbers = 0;
+  for (let at = from; ; ) {
+    if ((bytes[at] as number) <= SPACE) at = skipSpace(bytes, at);
+    if (size === cells.length) cells = grown(cells);
+    if (closer === CLOSE_OBJECT) {
+      if (bytes[at] !== QUOTE) throw expected(bytes, at, 'a key in double quotes');
+      const key = at;
+      at = scanString(bytes, view, at);
+      cells[size + KEY] = escapes === 0 ? key : ~key;
+      if (bytes[at] !== COLON) {
+        at = skipSpace(bytes, at);
+        if (bytes[at] !== COLON) throw expected(bytes, at, '":"');
       }
-      at++;
-    } else {
-      at = scanScalar(bytes, view, at);
+      if ((bytes[++at] as number) <= SPACE) at = skipSpace(bytes, at);
     }
 
-    for (;;) {
-      const next = skipSpace(bytes, at);
-      if (starts.length === 0) {
-        if (next < bytes.length) throw expected(bytes, next, 'the end of the text');
-        work.bytesMade += memory;
-        spend(at / 2);
-        return at;
+    const first = bytes[at];
+    cells[size + START] = at;
+    values++;
+    if (first === QUOTE) {
+      cells[size + END] = at = scanString(bytes, view, at);
+      cells[size + EXTENT] = escapes;
+      size += ENTRY;
+    } else if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
+      cells[size + EXTENT] = open;
+      open = size;
+      size += ENTRY;
+      closer = first === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
+      depth++;
+      if ((bytes[++at] as number) <= SPACE) at = skipSpace(bytes, at);
+      if (bytes[at] !== closer) {
+        if (depth > maxDepth) throw faultAt(bytes, at, `nesting is deeper than ${maxDepth} levels`);
+        continue;
       }
-      const start = starts[starts.length - 1] as number;
-      const closer = bytes[start] === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
-      at = next + 1;
-      if (bytes[next] === COMMA) {
-        if (closer === CLOSE_OBJECT) at = scanKey(bytes, view, skipSpace(bytes, at));
-        break;
-      }
-      if (bytes[next] !== closer) throw expected(bytes, next, `"," or "${String.fromCharCode(closer)}"`);
-      starts.pop();
-      if (at - start > LONG_CONTAINER_BYTES && starts.length < INDEXED_DEPTH && bytes.length > INDEXED_TEXT_BYTES)
-        rememberEnd(bytes, start, at);
+    } else {
+      const isNumber = first === MINUS || isDigit(first);
+      if (isNumber) numbers++;
+      cells[size + END] = at = isNumber ? scanNumber(bytes, at) : scanLiteral(bytes, at);
+      cells[size + EXTENT] = 0;
+      if (closer !== CLOSE_ARRAY) size += ENTRY;
     }
+
+    while (open !== OUTSIDE) {
+      if ((bytes[at] as number) <= SPACE) at = skipSpace(bytes, at);
+      const next = bytes[at++];
+      if (next === COMMA) break;
+      if (next !== closer) throw expected(bytes, at - 1, `"," or "${String.fromCharCode(closer)}"`);
+      const outer = cells[open + EXTENT] as number;
+      cells[open + END] = at;
+      cells[open + EXTENT] = size - open;
+      open = outer;
+      depth--;
+      if (open !== OUTSIDE) closer = bytes[cells[open + START] as number] === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
+    }
+    if (open !== OUTSIDE) continue;
+    spend((at - from) / 2 + (STEPS_PER_ENTRY * size) / ENTRY);
+    work.bytesMade += (BYTES_PER_ENTRY * size) / ENTRY;
+    valueBytes = BYTES_PER_NUMBER * numbers + (BYTES_PER_VALUE - BYTES_PER_ENTRY) * (values - numbers);
+    return tapeOf(cells, size, view);
   }
 }
 
-function scanKey(bytes: Buffer, view: DataView, start: number): number {
-  if (bytes[start] !== QUOTE) throw expected(bytes, start, 'a key in double quotes');
-  const colon = skipSpace(bytes, scanString(bytes, view, start));
-  if (bytes[colon] !== COLON) throw expected(bytes, colon, '":"');
-  return colon + 1;
-}
-
-function scanScalar(bytes: Buffer, view: DataView, start: number): number {
+function scanLiteral(bytes: Buffer, start: number): number {
   const first = bytes[start];
-  if (first === QUOTE) return scanString(bytes, view, start);
-  if (first === MINUS || isDigit(first)) return scanNumber(bytes, start);
   const word = first === 0x74 ? 'true' : first === 0x66 ? 'false' : 'null';
   for (let i = 0; i < word.length; i++) {
     if (bytes[start + i] !== word.charCodeAt(i)) throw expected(bytes, start, 'a value');
@@ -97,19 +124,20 @@ function scanScalar(bytes: Buffer, view: DataView, start: number): number {
 
 function scanString(bytes: Buffer, view: DataView, start: number): number {
   const { length } = bytes;
-  let excess = 0;
+  let found = 0;
   for (let at = start + 1; at < length; at++) {
     at = skipPlainWords(view, at, length);
     const byte = bytes[at] as number;
-    if (byte > QUOTE) {
-      if (byte !== BACKSLASH) continue;
-      excess += excessOf(bytes, at);
-      at = scanEscape(bytes, at);
-    } else if (byte === QUOTE) {
-      if (at - start > LONG_STRING_BYTES && length > INDEXED_TEXT_BYTES)
-        rememberEnd(bytes, start, at + 1, at - start - 1 - excess);
+    if (byte === QUOTE) {
+      escapes = 0 - found;
       return at + 1;
-    } else if (byte < 0x20) {
+    }
+    if (byte === BACKSLASH) {
+      const letter = bytes[at + 1];
+      const last = scanEscape(bytes, at);
+      found = (found + 2 * excessOf(bytes, at)) | (letter === 0x75 || letter === 0x2f ? 1 : 0);
+      at = last;
+    } else if (byte < SPACE) {
       throw faultAt(bytes, at, 'a line break or other control character in a string must be escaped');
     }
   }

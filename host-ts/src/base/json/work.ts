@@ -6,9 +6,12 @@ import { Failure } from '../errors.ts';
 
 /** A step is about the time of walking over one byte. A value that is listed or written is soon an object in a converter. */
 export const STEPS_PER_VALUE = 200;
+/** Noting a value on a tape, or passing it there. */
+export const STEPS_PER_ENTRY = 8;
+export const BYTES_PER_ENTRY = 16;
 /** About what a value takes in memory once it is listed or decoded, beside its text. */
-export const BYTES_PER_VALUE = 48;
-export const BYTES_PER_NUMBER = 8;
+export const BYTES_PER_VALUE = 48 + BYTES_PER_ENTRY;
+export const BYTES_PER_NUMBER = 10;
 /** What goes with one written text, such as a converted message: its Buffer, its span and what is known of it. */
 export const BYTES_PER_TEXT = 512;
 

@@ -10,7 +10,7 @@ import {
   skipSpace,
 } from './bytes.ts';
 import { Json } from './json.ts';
-import { Output, SHORT_COPY_BYTES } from './output.ts';
+import { type Fragment, Output, SHORT_COPY_BYTES } from './output.ts';
 import { BYTES_PER_TEXT, STEPS_PER_VALUE, spend, work } from './work.ts';
 
 const TRUE = new Json(Buffer.from('true'));
@@ -50,7 +50,7 @@ export function toJson(value: unknown): Json {
   const writer = new Writer();
   writer.value(value);
   // The text of a number has no negative zero.
-  if (Number.isFinite(value)) return new Json(writer.finish(), 0, undefined, (value as number) || 0);
+  if (Number.isFinite(value)) return Json.ofNumber(writer.finish(), (value as number) || 0);
   if (typeof value !== 'string') writer.count();
   return new Json(writer.finish());
 }
@@ -78,23 +78,6 @@ export function withMember(object: Json | undefined, name: string, value: unknow
   return toJson(new Map<string, unknown>(object?.members()).set(name, value));
 }
 
-/** Writes many values as neighbours in one buffer, so that writing them again as a list is one copy. */
-export class ListWriter {
-  private readonly writer = new Writer();
-  private readonly ends: number[] = [];
-
-  add(value: unknown): void {
-    this.ends.push(this.writer.add(value).size);
-    this.writer.byte(COMMA);
-    work.bytesMade += BYTES_PER_TEXT;
-  }
-
-  finish(): Json[] {
-    const bytes = this.writer.finish();
-    return this.ends.map((end, at, ends) => new Json(bytes, at === 0 ? 0 : (ends[at - 1] as number) + 1, end));
-  }
-}
-
 class Writer extends Output {
   private values = 0;
 
@@ -113,7 +96,7 @@ class Writer extends Output {
     this.values++;
     if (typeof value === 'string') this.string(value);
     else if (typeof value !== 'object' || value === null) this.text(scalarText(value));
-    else if (value instanceof Json) this.copy(value.bytes, value.start, value.end);
+    else if (value instanceof Json) this.copy(value.bytes, value.start, value.end, value.tape?.view);
     else if (Array.isArray(value)) this.array(value);
     else if (value.constructor === Object) this.object(value as Record<string, unknown>);
     else if (value instanceof Map) this.map(value);
@@ -130,7 +113,7 @@ class Writer extends Output {
       if (item instanceof Json) {
         let last = item;
         while (follows(last, items[i + 1])) last = items[++i] as Json;
-        this.copy(item.bytes, item.start, last.end);
+        this.copy(item.bytes, item.start, last.end, item.tape?.view);
       } else this.value(item);
     }
     this.byte(CLOSE_ARRAY);
@@ -158,6 +141,36 @@ class Writer extends Output {
     this.byte(COLON);
     this.value(value);
     return false;
+  }
+}
+
+/** Writes many values as neighbours in one buffer, so that writing them again as a list is one copy. */
+export class ListWriter {
+  private readonly writer = new Writer();
+  private readonly ends: number[] = [];
+
+  /** An item is put together from fragments and values, and then ended. */
+  fragment(fragment: Fragment): void {
+    this.writer.fragment(fragment);
+  }
+
+  /** Writes neither when the value is undefined. */
+  after(fragment: Fragment, value: unknown): void {
+    if (value === undefined) return;
+    this.writer.fragment(fragment);
+    this.writer.value(value);
+  }
+
+  endItem(): void {
+    this.writer.count();
+    this.ends.push(this.writer.size);
+    this.writer.byte(COMMA);
+    work.bytesMade += BYTES_PER_TEXT;
+  }
+
+  finish(): Json[] {
+    const bytes = this.writer.finish();
+    return this.ends.map((end, at, ends) => new Json(bytes, at === 0 ? 0 : (ends[at - 1] as number) + 1, end));
   }
 }
 

@@ -1,5 +1,4 @@
-import { Json, type JsonType } from '../../base/json/json.ts';
-import { skipValue } from '../../base/json/skip.ts';
+import type { Json, JsonType } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 
 /** A part of a typed value that remembers what has been read of it, since many rules may ask. */
@@ -20,14 +19,7 @@ export class Instance {
 
   /** A typed value may have more items than `Json.items` lists. */
   get items(): readonly Instance[] {
-    if (this.#items) return this.#items;
-    const { bytes, start, end } = this.json;
-    this.#items = [];
-    for (let at = start + 1; at < end - 1; ) {
-      const itemEnd = skipValue(bytes, at);
-      this.#items.push(new Instance(new Json(bytes, at, itemEnd)));
-      at = itemEnd + 1;
-    }
+    this.#items ??= this.json.items(Number.POSITIVE_INFINITY).map((item) => new Instance(item));
     return this.#items;
   }
 

@@ -20,8 +20,8 @@ export interface Carried {
 export class ConvertedMessage extends Json {
   readonly carried: Readonly<Carried>;
 
-  constructor({ bytes, start, end }: Json, carried: Carried) {
-    super(bytes, start, end);
+  constructor({ bytes, start, end, tape, slot }: Json, carried: Carried) {
+    super(bytes, start, end, tape, slot);
     this.carried = carried;
   }
 }
@@ -34,5 +34,3 @@ export function carriedBy(message: Json | undefined): Readonly<Carried> {
 }
 
 export const outlineOf = (message: Json) => carriedBy(message).outline ?? readOutline(message);
-
-export const asAttachment = (message: Json): Json => new ConvertedMessage(message, { isAttachment: true });

@@ -12,39 +12,20 @@ export interface Outline {
   hasParts: boolean;
 }
 
-const NO_CALLS: Outline['calls'] = [];
+export const NO_CALLS: Outline['calls'] = [];
 const MEMBERS = ['role', 'content', 'tool_calls', 'tool_call_id'];
 
 export function readOutline(message: Json): Outline {
-  const members = message.members();
-  const role = members.get('role')?.string() ?? '';
-  let hasExtras = false;
-  for (const name of members.keys()) hasExtras ||= !MEMBERS.includes(name);
-  const calls = members
+  message.countMembers();
+  const role = message.get('role')?.string() ?? '';
+  let hasExtras = !message.hasOnlyKeys(MEMBERS);
+  const calls = message
     .get('tool_calls')
     ?.items()
     .map((call) => {
-      const own = call.members();
-      hasExtras ||= own.has('extra_content');
-      return { id: own.get('id')?.string() ?? '', name: own.get('function')?.get('name')?.string() ?? '' };
+      hasExtras ||= call.get('extra_content') !== undefined;
+      return { id: call.get('id')?.string() ?? '', name: call.get('function')?.get('name')?.string() ?? '' };
     });
-  const answers = role === 'tool' ? (members.get('tool_call_id')?.string() ?? '') : undefined;
-  return { role, calls: calls ?? NO_CALLS, answers, hasExtras, hasParts: members.get('content')?.type === 'array' };
-}
-
-/** A message as a converter makes it, before it is written. */
-export interface MadeMessage {
-  role: string;
-  content?: unknown;
-  tool_call_id?: string;
-  tool_calls?: { id: string; type: string; function: { name: Json; arguments: unknown } }[];
-}
-
-/** What `readOutline` would find in the written message, for a small part of the cost. */
-export function outlineOfMade(message: MadeMessage): Outline {
-  const { role, content, tool_call_id, tool_calls } = message;
-  let hasExtras = false;
-  for (const name in message) hasExtras ||= !MEMBERS.includes(name) && message[name as keyof MadeMessage] !== undefined;
-  const calls = tool_calls?.map(({ id, function: { name } }) => ({ id, name: name.string() ?? '' }));
-  return { role, calls: calls ?? NO_CALLS, answers: tool_call_id, hasExtras, hasParts: Array.isArray(content) };
+  const answers = role === 'tool' ? (message.get('tool_call_id')?.string() ?? '') : undefined;
+  return { role, calls: calls ?? NO_CALLS, answers, hasExtras, hasParts: message.get('content')?.type === 'array' };
 }

@@ -7,7 +7,7 @@ import { unescape as decodePercents } from 'node:querystring';
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from '../../base/json/bytes.ts';
 import { JsonError } from '../../base/json/error.ts';
 import { Json } from '../../base/json/json.ts';
-import { readString, skipString, skipValue } from '../../base/json/skip.ts';
+import { readString, skipScalar, skipString } from '../../base/json/skip.ts';
 import { toJson } from '../../base/json/write.ts';
 import { type Replacement, replaced } from './write-back-text.ts';
 
@@ -124,7 +124,7 @@ class Walk {
         const isKey = outer.length > 0 && bytes[skipSpace(bytes, next)] === COLON;
         after = isKey ? this.key(before, within) : this.string(before, within);
       } else if (byte >= 0x30 && byte <= 0x39) {
-        next = Math.min(end, skipValue(bytes, at));
+        next = Math.min(end, skipScalar(bytes, at));
         if (within.setting !== 'data' || next - at < 7 || bytes[at - 1] === 0x2d) continue;
         before = bytes.toString('latin1', at, next);
         after = LONG_NUMBER.test(before) ? this.visitor.text(before) : before;
@@ -187,8 +187,7 @@ class Walk {
   private membersOf(within: Container): ReadonlyMap<string, Json> {
     const { bytes } = this.value;
     const { start } = within;
-    within.members ??=
-      bytes[start] === OPEN_OBJECT ? new Json(bytes, start, skipValue(bytes, start)).members() : new Map();
+    within.members ??= bytes[start] === OPEN_OBJECT ? Json.at(bytes, start).members() : new Map();
     return within.members;
   }
 }

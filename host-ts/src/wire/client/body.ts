@@ -9,7 +9,7 @@ export class Body extends Fields {
     const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
     const json = Json.parse(text, nesting);
     if (json.type !== 'object') throw new Failure('invalid_request', 'the request body must be a JSON object');
-    super(json, '', json.members(refuseRepeat));
+    super(json, '', '', -1, json.members(refuseRepeat));
   }
 }
 

@@ -1,8 +1,6 @@
 import { invalidRequest } from '../../base/errors.ts';
-import { type Json, type JsonType, mapOf, type Pairs } from '../../base/json/json.ts';
+import type { Json, JsonType } from '../../base/json/json.ts';
 
-// Up to here, looking through the pairs is quicker than making a Map.
-const FEW_PAIRS = 16;
 const NONE: readonly string[] = [];
 
 /**
@@ -11,39 +9,40 @@ const NONE: readonly string[] = [];
  */
 export class Fields {
   readonly source: Json;
-  private readonly within: string;
+  private readonly within: Fields | string;
+  private readonly name: string;
   private readonly index: number;
-  private given: Pairs | Map<string, Json>;
+  /** Until a member is taken or all are asked for, they are read from the source. */
+  private listed: Map<string, Json> | undefined;
 
-  /** With an `index`, `place` is that of the list which it is in. */
-  constructor(source: Json, place: string, given: Pairs | Map<string, Json> = source.pairs(), index = -1) {
+  /** Its place is put together only for an error: it is `within`, or else that object's member `name`, or an item of that. */
+  constructor(source: Json, within: Fields | string, name = '', index = -1, members?: Map<string, Json>) {
     this.source = source;
-    this.within = place;
+    this.within = within;
+    this.name = name;
     this.index = index;
-    this.given = Array.isArray(given) && given.length > FEW_PAIRS ? mapOf(given) : given;
+    this.listed = members;
     if (source.type !== 'object') throw invalidRequest(this.place, `must be of type object, not ${source.type}`);
+    if (!members) source.countMembers();
   }
 
   /** Empty for the body itself. */
   get place(): string {
-    return this.index < 0 ? this.within : `${this.within}/${this.index}`;
+    const { within, name, index } = this;
+    const place = typeof within === 'string' ? within : within.at(name);
+    return index < 0 ? place : `${place}/${index}`;
   }
 
   get members(): Map<string, Json> {
-    if (Array.isArray(this.given)) this.given = mapOf(this.given);
-    return this.given;
-  }
-
-  private find(name: string): Json | undefined {
-    const { given } = this;
-    if (!Array.isArray(given)) return given.get(name);
-    for (let at = given.length - 2; at >= 0; at -= 2) if (given[at] === name) return given[at + 1] as Json;
-    return undefined;
+    this.listed ??= this.source.members();
+    return this.listed;
   }
 
   get(name: string, type?: JsonType): Json | undefined {
-    const value = this.find(name)?.orAbsent();
-    if (value && type && value.type !== type) throw this.fault(name, `must be of type ${type}, not ${value.type}`);
+    const value = this.listed ? this.listed.get(name) : this.source.get(name);
+    const found = value?.type ?? 'null';
+    if (found === 'null') return undefined;
+    if (type && found !== type) throw this.fault(name, `must be of type ${type}, not ${found}`);
     return value;
   }
 
@@ -62,7 +61,7 @@ export class Fields {
   }
 
   object(name: string): Fields {
-    return new Fields(this.require(name), this.at(name));
+    return new Fields(this.require(name), this, name);
   }
 
   objectIfGiven(name: string): Fields | undefined {
@@ -70,7 +69,7 @@ export class Fields {
   }
 
   list(name: string): Fields[] {
-    return fieldsOfEach(this.get(name, 'array'), this.at(name));
+    return fieldsOfEach(this.get(name, 'array'), this, name);
   }
 
   take(name: string, type?: JsonType): Json | undefined {
@@ -90,12 +89,8 @@ export class Fields {
   }
 
   /** The place of the first member that is neither taken nor `known`. One is enough to refuse a request. */
-  beyond(...known: string[]): readonly string[] {
-    const { given } = this;
-    let isAllKnown = Array.isArray(given);
-    for (let at = 0; isAllKnown && at < (given as Pairs).length; at += 2)
-      isAllKnown = known.includes((given as Pairs)[at] as string);
-    if (isAllKnown) return NONE;
+  beyond(known = NONE): readonly string[] {
+    if (!this.listed && this.source.hasOnlyKeys(known)) return NONE;
     for (const [name, value] of this.members) {
       if (!known.includes(name) && value.type !== 'null') return [this.at(name)];
     }
@@ -111,6 +106,6 @@ export class Fields {
   }
 }
 
-export function fieldsOfEach(list: Json | undefined, place: string): Fields[] {
-  return list?.mapItems((item, pairs, index) => new Fields(item, place, pairs, index)) ?? [];
+export function fieldsOfEach(list: Json | undefined, within: Fields | string, name?: string): Fields[] {
+  return list?.items().map((item, index) => new Fields(item, within, name, index)) ?? [];
 }

@@ -1,21 +1,24 @@
 /** Anthropic's content blocks as the parts of a message. */
-import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
 import { Fields, fieldsOfEach } from '../../client/fields.ts';
-import { beyond } from './left-out.ts';
+import { beyond, known } from './left-out.ts';
 import { toolChangeIn } from './tool-changes.ts';
 
-const TEXT = toJson('text');
+const TEXT_MEMBERS = known('text', 'citations');
+export const CALL_MEMBERS = known('id', 'name', 'input', 'caller');
 export const TOOL_FAILED = 'The tool failed.';
 export const NOT_PROSE = /^(type|id|tool_use_id|cache_control|signature|encrypted_\w+)$/;
 
-export function blocksOf(content: Json | undefined, place: string): Fields[] {
-  if (content?.type === 'string') {
-    return [new Fields(toJson({ type: TEXT, text: content }), place, ['type', TEXT, 'text', content])];
-  }
-  if (content && content.type !== 'array') throw invalidRequest(place, 'must be a string or a list of blocks');
-  return fieldsOfEach(content, place);
+/** A string stands for one text block. */
+export const listedBlocks = (content: Json | undefined): Json[] =>
+  content?.type === 'string' ? [toJson({ type: 'text', text: content })] : (content?.items() ?? []);
+
+/** The blocks in a member of `holder`. */
+export function blocksOf(holder: Fields, name: string, content = holder.get(name)): Fields[] {
+  if (content?.type === 'string') return listedBlocks(content).map((block) => new Fields(block, holder, name));
+  if (content && content.type !== 'array') throw holder.fault(name, 'must be a string or a list of blocks');
+  return fieldsOfEach(content, holder, name);
 }
 
 type Part = { type: 'text'; text: Json } | { type: 'image_url'; image_url: object } | { type: 'file'; file: object };
@@ -75,11 +78,10 @@ export class Content {
     if (text) this.parts.push({ type: 'text', text: toJson(text) });
   }
 
-  add(block: Fields): void {
-    const type = block.requireString('type');
+  add(block: Fields, type = block.requireString('type')): void {
     if (type === 'text') {
       this.addText(block.require('text', 'string'));
-      this.lose(beyond(block, 'text', 'citations'));
+      this.lose(block.beyond(TEXT_MEMBERS));
     } else if (type === 'image') this.addImage(block);
     else if (type === 'document') this.addDocument(block);
     else if (type === 'container_upload') this.addUpload(block, 'file');
@@ -121,7 +123,7 @@ export class Content {
     const first = this.parts.length;
     if (type === 'text') this.addText(source.require('data', 'string'));
     else {
-      for (const inner of blocksOf(source.require('content'), `${source.place}/content`)) {
+      for (const inner of blocksOf(source, 'content', source.require('content'))) {
         if (inner.string('type') === 'document') throw inner.fault('type', 'must be text or image');
         this.add(inner);
       }

@@ -10,8 +10,7 @@ import { carriedPart } from '../../provider/convert-request.ts';
 import { isBillingHeader } from '../own-turns.ts';
 import { contentBlocks } from '../provider/blocks.ts';
 import { isThought } from '../provider/thinking-blocks.ts';
-import { blocksOf, Content, NOT_PROSE, TOOL_FAILED } from './content.ts';
-import { beyond } from './left-out.ts';
+import { CALL_MEMBERS, Content, listedBlocks, NOT_PROSE, TOOL_FAILED } from './content.ts';
 
 /** Each level of a block is read once more than the one above it. */
 const MAX_PROSE_DEPTH = 8;
@@ -40,7 +39,7 @@ function ownMessage(message: Json, blocks: readonly Json[]): OwnMessage {
 
 /** A result's media are shown in another message. */
 function resultSources(result: Json): Source[] {
-  const sources = blocksOf(result.get('content')?.orAbsent(), '').map(({ source: block }) => {
+  const sources = listedBlocks(result.get('content')).map((block) => {
     const source = sourceOf(block);
     const pieces = source.pieces.filter(({ part }) => part.get('text'));
     return { ...source, pieces, isShownInPart: pieces.length < source.pieces.length };
@@ -55,7 +54,7 @@ function unspoken(block: Json): Source | undefined {
   const type = block.get('type')?.string();
   if (isThought({ type })) return { block, pieces: [], isPlain: false, isLossy: false };
   if (type !== 'tool_use') return undefined;
-  const isLossy = beyond(new Fields(block, ''), 'id', 'name', 'input', 'caller').length > 0;
+  const isLossy = new Fields(block, '').beyond(CALL_MEMBERS).length > 0;
   return { block, pieces: [], isPlain: false, isLossy, args: block.get('input') };
 }
 

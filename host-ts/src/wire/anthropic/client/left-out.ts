@@ -3,6 +3,8 @@ import type { Fields } from '../../client/fields.ts';
 
 export const lossAt = lossesFor('an Anthropic provider');
 
-/** The place of a member that we do not know. Any object may have a type, and a cache mark is only a hint. */
-export const beyond = (fields: Fields | undefined, ...known: string[]) =>
-  fields?.beyond('type', 'cache_control', ...known) ?? [];
+/** The members that we know in some kind of object. Any may have a type, and a cache mark is only a hint. */
+export const known = (...names: string[]): readonly string[] => ['type', ...names, 'cache_control'];
+
+/** The place of a member that we do not know. */
+export const beyond = (fields: Fields | undefined, ...names: string[]) => fields?.beyond(known(...names)) ?? [];

@@ -20,7 +20,7 @@ export const anthropicMessages: ClientProtocol = {
     const ours = takeOurMembers(body);
     refuseModelChoosers(new Map([...body.members].filter(([name]) => name !== 'messages')));
 
-    const conversation = new Conversation(body.get('system'), body.get('messages', 'array'));
+    const conversation = new Conversation(body);
     const { params, losses, thinks, showsThinking } = new Parameters(body);
     if (conversation.effort) params.set('reasoning_effort', conversation.effort);
     const converted = { messages: conversation.messages, params };

@@ -3,14 +3,16 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { Quoted, toJson } from '../../../base/json/write.ts';
-import { asAttachment, ConvertedMessage } from '../../chat/converted-message.ts';
+import { type MadeCall, type MadeMessage, MessageList } from '../../chat/message-list.ts';
 import type { OwnCall, OwnContents } from '../own-contents.ts';
 import { GEMINI_PARTS } from './editable-parts.ts';
 import { lossAt } from './left-out.ts';
 import { LenientFields } from './lenient-fields.ts';
 import { PART_HINTS, plainOutput, takeMedia, unknownKinds } from './media.ts';
 
-const ROLES = new Map([
+type Role = MadeMessage['role'];
+
+const ROLES = new Map<string, Role>([
   ['', 'user'],
   ['user', 'user'],
   ['function', 'user'],
@@ -32,7 +34,8 @@ function contentOf(parts: ContentPart[], role: string): unknown {
 }
 
 export class ContentsReader implements OwnContents {
-  readonly messages: Json[] = [];
+  readonly messages: Json[];
+  private readonly list = new MessageList();
   readonly calls = new Map<string, OwnCall>();
   hasUnsignedCalls = false;
   hasEmptyTexts = false;
@@ -43,7 +46,7 @@ export class ContentsReader implements OwnContents {
   constructor(body: LenientFields) {
     const instruction = body.takeObjectIfGiven('systemInstruction');
     if (instruction) this.addTurn('system', [instruction]);
-    const turns: { role: string; contents: LenientFields[] }[] = [];
+    const turns: { role: Role; contents: LenientFields[] }[] = [];
     for (const content of body.takeObjects('contents')) {
       const role = ROLES.get(content.takeString('role')?.toLowerCase() ?? '');
       if (!role) throw invalidRequest(content.at('role'), 'must be "user" or "model"');
@@ -53,11 +56,12 @@ export class ContentsReader implements OwnContents {
       else turns.push({ role, contents: [content] });
     }
     for (const { role, contents } of turns) this.addTurn(role, contents);
+    this.messages = this.list.finish();
   }
 
-  private addTurn(role: string, turn: LenientFields[]): void {
+  private addTurn(role: Role, turn: LenientFields[]): void {
     const content: ContentPart[] = [];
-    const calls: object[] = [];
+    const calls: MadeCall[] = [];
     const own: Json[] = [];
     const attached: object[] = [];
     const lost: string[] = [];
@@ -70,7 +74,7 @@ export class ContentsReader implements OwnContents {
     for (const { source, part } of sources) {
       const response = role === 'user' && part.takeObjectIfGiven('functionResponse');
       if (response) {
-        const [other] = part.beyond('thought', ...PART_HINTS);
+        const [other] = part.beyond(['thought', ...PART_HINTS]);
         if (other) throw invalidRequest(other, 'cannot share a part with functionResponse');
         for (const media of this.addResult(response, source)) attached.push(media);
         continue;
@@ -87,28 +91,28 @@ export class ContentsReader implements OwnContents {
       content.push(...takeMedia(part, lost));
       const call = role === 'assistant' && part.takeObjectIfGiven('functionCall');
       if (call) calls.push(this.readCall(call, part.takeString('thoughtSignature'), calls.length === 0, lost));
-      lost.push(...part.beyond(...PART_HINTS));
+      lost.push(...part.beyond(PART_HINTS));
       for (const value of unknownKinds(part)) content.push({ type: 'text', text: toJson(value.text()) });
     }
-    for (const piece of turn) lost.push(...piece.beyond('role'));
+    for (const piece of turn) lost.push(...piece.beyond(['role']));
     // Most providers take only text in a tool's result.
-    if (attached.length > 0) this.messages.push(asAttachment(toJson({ role, content: attached })));
+    if (attached.length > 0) this.list.addAttachment(attached);
     if (own.length === 0) return;
     const message = {
       role,
       content: calls.length > 0 && content.length === 0 ? null : contentOf(content, role),
       reasoning_content: reasoning || undefined,
-      tool_calls: calls.length > 0 ? calls : undefined,
+      tool_calls: calls,
     };
     this.add(message, own, lost);
   }
 
-  private add(value: object, blocks: Json[] | undefined, [lost]: string[]): void {
+  private add(message: MadeMessage, blocks: Json[] | undefined, [lost]: string[]): void {
     const own = blocks && { format: GEMINI_PARTS, blocks };
-    this.messages.push(new ConvertedMessage(toJson(value), { own, losses: lost ? [lossAt(lost)] : undefined }));
+    this.list.add(message, own, lost ? [lossAt(lost)] : undefined);
   }
 
-  private readCall(call: LenientFields, signature: string | undefined, isFirst: boolean, lost: string[]): object {
+  private readCall(call: LenientFields, signature: string | undefined, isFirst: boolean, lost: string[]): MadeCall {
     const name = call.takeRequired('name', 'string').string() as string;
     const ownId = call.takeString('id') || undefined;
     // Made from the position, so that the next request begins alike and a prompt cache still hits.
@@ -125,7 +129,7 @@ export class ContentsReader implements OwnContents {
     queue.ids.push(id);
     const args = call.take('args', 'object');
     lost.push(...call.beyond());
-    return { id, type: 'function', function: { name, arguments: args ? new Quoted(args) : '{}' } };
+    return { id, name, arguments: args ? new Quoted(args) : '{}' };
   }
 
   /** Returns the media that came with the result. */
@@ -136,13 +140,13 @@ export class ContentsReader implements OwnContents {
       response.takeRequired('name', 'string').string() as string,
     );
     const value = response.take('response', 'object');
-    const output = plainOutput(value)?.string();
     const media = response.takeObjects('parts').flatMap((part) => {
       const taken = takeMedia(part, lost);
       lost.push(...part.beyond());
       return taken;
     });
-    const message = { role: 'tool', tool_call_id: id ?? NO_CALL, content: output ?? value?.text() ?? '' };
+    const content = plainOutput(value) ?? (value ? new Quoted(value) : '');
+    const message: MadeMessage = { role: 'tool', tool_call_id: id ?? NO_CALL, content };
     this.add(message, media.length > 0 ? undefined : [source], lost.concat(response.beyond()));
     return media;
   }

@@ -43,7 +43,7 @@ function sourceOf(block: Json, isAnswer: boolean): Source {
   const media = takeMedia(part, lost).map((medium) => ({ part: toJson(medium), spans: [] }));
   const call = isAnswer ? part.takeObjectIfGiven('functionCall') : undefined;
   const args = call && (call.take('args') ?? null);
-  lost.push(...part.beyond(...PART_HINTS), ...(call?.beyond('id', 'name') ?? []));
+  lost.push(...part.beyond(PART_HINTS), ...(call?.beyond(['id', 'name']) ?? []));
   const pieces = [...said, ...media, ...unknownKinds(part).map(textPiece)];
   return { block, pieces, isPlain: said.length === pieces.length && !call, isLossy: lost.length > 0, args };
 }

@@ -6,7 +6,7 @@ import type { GeminiEmbeddingRequest } from '../provider/embeddings.ts';
 import { LenientFields } from './lenient-fields.ts';
 
 function refuseUnread(fields: LenientFields, ...ignored: string[]): void {
-  const [place] = fields.beyond(...ignored);
+  const [place] = fields.beyond(ignored);
   if (place)
     throw invalidRequest(place, 'is not supported: embeddings take text, taskType, title and a dimensionality');
 }

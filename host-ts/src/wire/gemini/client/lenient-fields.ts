@@ -9,7 +9,7 @@ const NOTHING = toJson({});
 export class LenientFields extends Fields {
   /** `members` has camelCase names, and nothing that is null. */
   constructor(source: Json | undefined, place: string, given?: ReadonlyMap<string, Json>) {
-    super(source ?? NOTHING, place, new Map());
+    super(source ?? NOTHING, place, '', -1, new Map());
     const twice = (name: string) => {
       throw this.fault(name, 'appears twice');
     };

@@ -32,7 +32,7 @@ export function takeMedia(part: LenientFields, lost: string[]): object[] {
         ? { type: 'input_audio', input_audio: { data, format } }
         : located(mediaType, `data:${mediaType};base64,${data}`, inline.takeString('displayName')),
     );
-    lost.push(...inline.beyond('displayName'));
+    lost.push(...inline.beyond(['displayName']));
   }
   const file = part.takeObjectIfGiven('fileData');
   if (file) {

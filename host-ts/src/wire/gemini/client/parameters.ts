@@ -77,7 +77,7 @@ export class ParametersReader {
     if (config.takeList('responseModalities').some((modality) => modality.string()?.toUpperCase() !== 'TEXT'))
       this.lose([config.at('responseModalities')]);
     if (config.take('responseLogprobs', 'boolean')?.boolean()) this.lose([config.at('responseLogprobs')]);
-    this.lose([...thinking.beyond(), ...config.beyond('mediaResolution')]);
+    this.lose([...thinking.beyond(), ...config.beyond(['mediaResolution'])]);
   }
 
   private readFormat(config: LenientFields): void {
@@ -97,13 +97,13 @@ export class ParametersReader {
     const calling = toolConfig.takeObject('functionCallingConfig');
     const mode = this.takeLabel(calling, 'mode', ['auto', 'any', 'none', 'validated']);
     const allowed = new Set(calling.takeList('allowedFunctionNames').map((name) => name.string()));
-    const lost = [...calling.beyond('streamFunctionCallArguments'), ...toolConfig.beyond()];
+    const lost = [...calling.beyond(['streamFunctionCallArguments']), ...toolConfig.beyond()];
     const functions = body.takeObjects('tools').flatMap((tool) => {
       const declared = tool.takeObjects('functionDeclarations').map((declaration) => {
         const name = declaration.takeRequired('name', 'string').string();
         const description = declaration.take('description', 'string');
         const parameters = takeSchema(declaration, 'parameters', 'parametersJsonSchema');
-        lost.push(...declaration.beyond('response', 'responseJsonSchema'));
+        lost.push(...declaration.beyond(['response', 'responseJsonSchema']));
         return { name, description, parameters, strict: mode === 'validated' || undefined };
       });
       lost.push(...tool.beyond());

@@ -35,7 +35,7 @@ export const geminiGenerate = (stream: boolean): ClientProtocol => ({
       members: body.members,
       headers: {},
       converted,
-      losses: [...fields.beyond(...HINTS).map((place) => lossAt(place)), ...losses],
+      losses: [...fields.beyond(HINTS).map((place) => lossAt(place)), ...losses],
       thinks,
       contents,
     };

@@ -3,11 +3,11 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
-import { ConvertedMessage } from '../../chat/converted-message.ts';
-import { type Fields, fieldsOfEach } from '../../client/fields.ts';
+import { type MadeCall, type MadeMessage, MessageList } from '../../chat/message-list.ts';
+import { Fields } from '../../client/fields.ts';
 import type { ConversationState } from '../../conversation-state.ts';
 import { type Attachment, isOurId, isOurReasoning, type OwnItems } from '../own-request.ts';
-import { builtInName, calledName, KIND_OF_CALL, TOOL_SEARCH, type ToolKind } from '../tool-kinds.ts';
+import { builtInName, calledName, FUNCTION, KIND_OF_CALL, TOOL_SEARCH, type ToolKind } from '../tool-kinds.ts';
 import { type ChatPart, Content, chatContent } from './content.ts';
 import { ITEMS, PARTS } from './editable-items.ts';
 import { contentOf, roleOf, typeOf } from './item-content.ts';
@@ -20,7 +20,7 @@ import type { Tools } from './tools.ts';
 class Answer {
   readonly items: Json[] = [];
   readonly content = new Content();
-  private readonly calls: { id: string; type: 'function'; function: object }[] = [];
+  private readonly calls: MadeCall[] = [];
   private reasoning = '';
   private signatures: Json | undefined;
 
@@ -35,25 +35,29 @@ class Answer {
     const name = kind.definition
       ? builtInName(kind)
       : calledName(item.requireString('name'), item.string('namespace'), declared);
-    const args = kind.toArguments(item.require(kind.payload, kind.definition ? undefined : 'string'));
-    this.calls.push({ id, type: 'function', function: { name, arguments: args } });
+    const payload = item.require(kind.payload, kind.definition ? undefined : 'string');
+    // A function's arguments are a string already, and need not be decoded.
+    const args = kind === FUNCTION && !payload.is('') ? payload : kind.toArguments(payload);
+    this.calls.push({ id, name, arguments: args, extra_content: undefined });
   }
 
-  message(): object | undefined {
+  message(): MadeMessage | undefined {
     const { content, calls, signatures } = this;
     if (content.parts.length === 0 && content.lost.length === 0 && calls.length === 0) return undefined;
     const signed = signatures?.get('calls')?.members();
-    const tool_calls = calls.map((call) => ({ ...call, extra_content: signed?.get(call.id) }));
+    if (signed) for (const call of calls) call.extra_content = signed.get(call.id);
     return {
       role: 'assistant',
       content: content.parts.length > 0 ? chatContent(content.parts) : null,
       reasoning_content: this.reasoning || undefined,
       thinking_blocks: signatures?.get('thinking_blocks'),
       extra_content: signatures?.get('extra_content'),
-      tool_calls: calls.length > 0 ? tool_calls : undefined,
+      tool_calls: calls,
     };
   }
 }
+
+const lossesOf = ({ lost }: Content) => (lost[0] === undefined ? undefined : [lossAt(lost[0])]);
 
 export class Conversation {
   readonly messages: Json[] = [];
@@ -64,6 +68,9 @@ export class Conversation {
   readonly instructions: Json | undefined;
   hasForeignItems = false;
   private readonly tools: Tools;
+  private readonly list = new MessageList();
+  /** By their places in the list. */
+  private readonly attachments = new Map<number, Attachment>();
   private answer: Answer | undefined;
   /** A tool message holds only text, so the media of a run of results follow it as the user's. */
   private attached: { content: Content; attachment: Attachment } | undefined;
@@ -76,16 +83,23 @@ export class Conversation {
     if (input?.type === 'string') this.messages.push(toJson({ role: 'user', content: input }));
     else if (input && input.type !== 'array') throw invalidRequest('input', 'must be a string or a list of items');
     const referenced = new Set<string>();
-    for (const item of fieldsOfEach(input, 'input'))
-      this.add(typeOf(item) === 'item_reference' ? recallItem(state, item, referenced) : item);
+    let index = 0;
+    for (const source of input?.items() ?? []) {
+      const item = new Fields(source, 'input', '', index++);
+      const type = typeOf(item);
+      if (type === 'item_reference') this.add(recallItem(state, item, referenced));
+      else this.add(item, type);
+    }
     this.hasForeignItems ||= referenced.size > 0;
     this.close();
+    const converted = this.list.finish();
+    for (const [at, attachment] of this.attachments) attachment.message = converted[at];
+    this.messages = this.messages.concat(converted);
     if (this.messages.length === 0 && this.items.length > 0)
       throw invalidRequest('input/0/type', 'begins an input that holds no message');
   }
 
-  private add(item: Fields): void {
-    const type = typeOf(item);
+  private add(item: Fields, type = typeOf(item)): void {
     const role = roleOf(item, type);
     const id = item.get('id')?.string();
     this.items.push(item.source);
@@ -95,10 +109,10 @@ export class Conversation {
     if (role === 'tools') {
       this.toolItems ??= [];
       this.toolItems.push(item.source);
-    } else if (role === 'result') this.addResult(item, content);
+    } else if (role === 'result') this.addResult(item, type, content);
     else if (role === 'note') {
       this.close();
-      this.push({ role: 'user', content: chatContent(content.parts) }, content, ITEMS, [item.source], {}, true);
+      this.list.addAttachment(chatContent(content.parts), this.own(ITEMS, [item.source]), lossesOf(content));
     } else if (role === 'message' && item.string('role') !== 'assistant') this.addTurn(item, type, content);
     else {
       const answer = this.openAnswer();
@@ -125,11 +139,11 @@ export class Conversation {
     const given = item.require('content');
     const blocks = given.type === 'string' ? [toJson({ type: 'input_text', text: given })] : given.items();
     // Few compatible servers know "developer", and OpenAI reads "system" as that.
-    const message = { role: role === 'user' ? role : 'system', content: chatContent(content.parts) };
-    this.push(message, content, PARTS, blocks, { turn: item.source });
+    const message: MadeMessage = { role: role === 'user' ? role : 'system', content: chatContent(content.parts) };
+    this.list.add(message, this.own(PARTS, blocks, item.source), lossesOf(content));
   }
 
-  private addResult(item: Fields, content: Content): void {
+  private addResult(item: Fields, type: string, content: Content): void {
     this.closeAnswer();
     const texts: ChatPart[] = content.parts.filter(({ type }) => type === 'text');
     let attachment: Attachment | undefined;
@@ -140,27 +154,17 @@ export class Conversation {
       attachment.results++;
     }
     // The SDK's type for a local shell's output names its call by `id`.
-    const isById = typeOf(item) === 'local_shell_call_output' && !item.get('call_id');
-    const message = {
-      role: 'tool',
-      tool_call_id: item.require(isById ? 'id' : 'call_id', 'string'),
-      content: chatContent(texts),
-    };
-    this.push(message, content, ITEMS, [item.source], { attachment });
+    const isById = type === 'local_shell_call_output' && !item.get('call_id');
+    const tool_call_id = item.requireString(isById ? 'id' : 'call_id');
+    const own = this.own(ITEMS, [item.source], undefined, attachment);
+    this.list.add({ role: 'tool', tool_call_id, content: chatContent(texts) }, own, lossesOf(content));
   }
 
-  private push(
-    message: object,
-    { lost: [lost] }: Content,
-    format: OwnItems['format'],
-    blocks: Json[],
-    more?: Partial<OwnItems>,
-    isAttachment?: boolean,
-  ): void {
-    const own: OwnItems = { format, blocks, toolItems: this.toolItems, ...more };
+  /** For the next message. */
+  private own(format: OwnItems['format'], blocks: Json[], turn?: Json, attachment?: Attachment): OwnItems {
+    const { toolItems } = this;
     this.toolItems = undefined;
-    const losses = lost === undefined ? undefined : [lossAt(lost)];
-    this.messages.push(new ConvertedMessage(toJson(message), { own, losses, isAttachment }));
+    return { format, blocks, toolItems, turn, attachment };
   }
 
   private openAnswer(): Answer {
@@ -172,7 +176,7 @@ export class Conversation {
   private closeAnswer(): void {
     const { answer } = this;
     const message = answer?.message();
-    if (answer && message) this.push(message, answer.content, ITEMS, answer.items);
+    if (answer && message) this.list.add(message, this.own(ITEMS, answer.items), lossesOf(answer.content));
     this.answer = undefined;
   }
 
@@ -180,8 +184,8 @@ export class Conversation {
     this.closeAnswer();
     if (!this.attached) return;
     const { content, attachment } = this.attached;
-    attachment.message = new ConvertedMessage(toJson({ role: 'user', content: content.parts }), { isAttachment: true });
-    this.messages.push(attachment.message);
+    this.attachments.set(this.list.carried.length, attachment);
+    this.list.addAttachment(content.parts);
     this.attached = undefined;
   }
 }

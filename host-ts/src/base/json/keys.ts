@@ -1,0 +1,52 @@
+/** Finds an object's members on its tape, by the bytes of their keys. */
+import { BACKSLASH, QUOTE } from './bytes.ts';
+import { readString, skipString } from './skip.ts';
+import { after, ENTRY, EXTENT, keyEnd, keyStart, START } from './tape.ts';
+import { STEPS_PER_ENTRY, spend } from './work.ts';
+
+/** The slot of the last member with this key, or -1. */
+export function findMember(bytes: Buffer, cells: Int32Array, object: number, key: string): number {
+  const stop = object + (cells[object + EXTENT] as number);
+  let found = -1;
+  let passed = 0;
+  for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot), passed++)
+    if (spells(bytes, keyStart(cells, slot), key)) found = slot;
+  spend(STEPS_PER_ENTRY * passed);
+  return found;
+}
+
+export function hasOnlyKeys(bytes: Buffer, cells: Int32Array, object: number, keys: readonly string[]): boolean {
+  const stop = object + (cells[object + EXTENT] as number);
+  for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot)) {
+    const start = keyStart(cells, slot);
+    let tried = 0;
+    while (tried < keys.length && !spells(bytes, start, keys[tried] as string)) tried++;
+    spend(STEPS_PER_ENTRY * (tried + 1));
+    if (tried === keys.length) return false;
+  }
+  return true;
+}
+
+export function keyOf(bytes: Buffer, cells: Int32Array, slot: number): string {
+  const start = keyStart(cells, slot);
+  spend((cells[slot + START] as number) - start);
+  return readString(bytes, start, keyEnd(bytes, cells, slot));
+}
+
+/** Whether the string literal at `start` stands for `text`. */
+export function spells(bytes: Buffer, start: number, text: string): boolean {
+  const { length } = text;
+  for (let i = 0; i < length; i++) {
+    const byte = bytes[start + 1 + i] as number;
+    const unit = text.charCodeAt(i);
+    if (byte === BACKSLASH || unit > 0x7f) return decodesTo(bytes, start, text);
+    if (byte !== unit || byte === QUOTE) return false;
+  }
+  return bytes[start + 1 + length] === QUOTE;
+}
+
+function decodesTo(bytes: Buffer, start: number, text: string): boolean {
+  const end = skipString(bytes, start);
+  spend(STEPS_PER_ENTRY + end - start);
+  return readString(bytes, start, end) === text;
+}

@@ -1,0 +1,82 @@
+/**
+ * Where the values of a text lie. The scanner notes this as it checks the text, so that no reader walks over a byte again.
+ * Values have entries in the order in which they begin, and a slot is where an entry begins. The numbers and literals of an
+ * array have none, since a vector has very many and they are quick to step over.
+ */
+import { QUOTE } from './bytes.ts';
+import { BYTES_PER_ENTRY, spend } from './work.ts';
+
+/** Of a member: where its key starts, or the bitwise complement of that when the key has an escape. */
+export const KEY = 0;
+export const START = 1;
+export const END = 2;
+/**
+ * Of a container: how many cells it and its contents take. Of a string: the negative of twice the bytes that its escapes
+ * add, less one if any is `\u` or `\/`, which have other spellings. Otherwise zero.
+ */
+export const EXTENT = 3;
+export const ENTRY = BYTES_PER_ENTRY / Int32Array.BYTES_PER_ELEMENT;
+
+export class Tape {
+  readonly cells: Int32Array;
+  /** The slot of the outermost value. */
+  readonly root: number;
+  /** The text, for reading several bytes at a time. */
+  readonly view: DataView;
+
+  constructor(cells: Int32Array, root: number, view: DataView) {
+    this.cells = cells;
+    this.root = root;
+    this.view = view;
+  }
+}
+
+/** The slot after a value and its contents. */
+export function after(cells: Int32Array, slot: number): number {
+  const extent = cells[slot + EXTENT] as number;
+  return slot + (extent > 0 ? extent : ENTRY);
+}
+
+export function keyStart(cells: Int32Array, slot: number): number {
+  const key = cells[slot + KEY] as number;
+  return key < 0 ? ~key : key;
+}
+
+/** Only a colon and white space stand between a key and its value. */
+export function keyEnd(bytes: Buffer, cells: Int32Array, slot: number): number {
+  let at = (cells[slot + START] as number) - 1;
+  while (bytes[at - 1] !== QUOTE) at--;
+  return at;
+}
+
+// Making a typed array takes longer than scanning a small text, so small tapes share one, as small Buffers do.
+const SHARED_CELLS = 2048;
+let shared = new Int32Array(SHARED_CELLS);
+let sharedUsed = 0;
+
+const KEPT_DRAFT_CELLS = 512 * 1024;
+/** What the scanner writes to while it does not know how long the tape will be. */
+export let draft: Int32Array = new Int32Array(SHARED_CELLS);
+
+export function grown(cells: Int32Array): Int32Array {
+  // Before the memory is taken, since a text may have a value for every three bytes.
+  spend(cells.byteLength / 2);
+  const larger = new Int32Array(2 * cells.length);
+  larger.set(cells);
+  if (larger.length <= KEPT_DRAFT_CELLS) draft = larger;
+  return larger;
+}
+
+export function tapeOf(cells: Int32Array, size: number, view: DataView): Tape {
+  if (cells !== draft) return new Tape(cells, 0, view);
+  if (size > SHARED_CELLS / 4) return new Tape(cells.slice(0, size), 0, view);
+  if (sharedUsed + size > SHARED_CELLS) {
+    shared = new Int32Array(SHARED_CELLS);
+    sharedUsed = 0;
+  }
+  const target = shared;
+  const root = sharedUsed;
+  for (let at = 0; at < size; at++) target[root + at] = cells[at] as number;
+  sharedUsed += size;
+  return new Tape(target, root, view);
+}
