@@ -6,7 +6,7 @@ import type { Soon } from '../../base/soon.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
 import type { Clock } from '../../base/time/clock.ts';
 import { QUICK_BYTES, type Share } from '../../gateway/limits/share.ts';
-import { Body } from '../../wire/client/body.ts';
+import { Body, refuseManyValues } from '../../wire/client/body.ts';
 import { decodeBody } from './decode-body.ts';
 
 /** How long a large body may wait for room before it is read. */
@@ -18,7 +18,6 @@ const LEAST_BYTES = 8 * 1024;
 const RESERVED_BYTES = 256 * 1024;
 // The body, its form in our protocol, and its form in the provider's.
 const COPIES = 3;
-const MAX_VALUES = 2_000_000;
 // What one more Buffer takes, since a body may come a byte at a time.
 const PART_BYTES = 256;
 
@@ -54,8 +53,7 @@ export function parseBody(bytes: Buffer, nesting: number, share: Share): Body {
   const before = work.bytesMade;
   const body = bytes.length < QUICK_BYTES ? new Body(bytes, nesting) : share.run(() => new Body(bytes, nesting));
   const memory = work.bytesMade - before;
-  if (memory > MAX_VALUES * BYTES_PER_VALUE)
-    throw new Failure('invalid_request', `the request body has more than ${MAX_VALUES} JSON values`);
+  refuseManyValues(memory / BYTES_PER_VALUE);
   share.hold(memory);
   return body;
 }

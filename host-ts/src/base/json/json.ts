@@ -1,7 +1,7 @@
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { JsonError } from './error.ts';
 import { findMember, hasOnlyKeys, keyOf, spells } from './keys.ts';
-import { scanText, scanValue } from './scan.ts';
+import { type OnGrowth, scanText, scanValue } from './scan.ts';
 import { readAscii, readString, skipScalar, stringBytes } from './skip.ts';
 import { after, END, ENTRY, EXTENT, START, type Tape } from './tape.ts';
 import { STEPS_PER_VALUE, spend } from './work.ts';
@@ -39,10 +39,10 @@ export class Json {
     this.slot = slot;
   }
 
-  static parse(text: Buffer | string, maxDepth = MAX_NESTING): Json {
+  static parse(text: Buffer | string, maxDepth = MAX_NESTING, onGrowth?: OnGrowth): Json {
     if (typeof text === 'string' && !text.isWellFormed()) throw new JsonError('the text holds a lone surrogate');
     const bytes = typeof text === 'string' ? Buffer.from(text) : text;
-    const tape = scanText(bytes, maxDepth);
+    const tape = scanText(bytes, maxDepth, onGrowth);
     return inSlot(bytes, tape, tape.root);
   }
 

@@ -26,15 +26,18 @@ const byteSet = (characters: string) =>
 const SHORT_ESCAPES = byteSet('"\\/bfnrt');
 const HEX_DIGITS = byteSet('0123456789abcdefABCDEF');
 
+/** Is told the number of entries so far before the tape takes more memory, and may throw. */
+export type OnGrowth = (entries: number) => void;
+
 /** The `EXTENT` of the string that was scanned last. */
 let escapes = 0;
 /** What the values that were scanned last would take in memory, beside their entries. */
 let valueBytes = 0;
 
 /** Checks that `bytes` is one RFC 8259 value. */
-export function scanText(bytes: Buffer, maxDepth: number): Tape {
+export function scanText(bytes: Buffer, maxDepth: number, onGrowth?: OnGrowth): Tape {
   if (!isUtf8(bytes)) throw new JsonError('the text is not valid UTF-8');
-  const tape = scanValue(bytes, 0, maxDepth);
+  const tape = scanValue(bytes, 0, maxDepth, onGrowth);
   const rest = skipSpace(bytes, tape.cells[tape.root + END] as number);
   if (rest < bytes.length) throw expected(bytes, rest, 'the end of the text');
   work.bytesMade += valueBytes;
@@ -42,7 +45,7 @@ export function scanText(bytes: Buffer, maxDepth: number): Tape {
 }
 
 /** Checks the value that begins at `from`, and counts the work and the tape. */
-export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIVE_INFINITY): Tape {
+export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIVE_INFINITY, onGrowth?: OnGrowth): Tape {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let cells = draft;
   let size = 0;
@@ -54,7 +57,10 @@ export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIV
   let numbers = 0;
   for (let at = from; ; ) {
     if ((bytes[at] as number) <= SPACE) at = skipSpace(bytes, at);
-    if (size === cells.length) cells = grown(cells);
+    if (size === cells.length) {
+      onGrowth?.(size / ENTRY);
+      cells = grown(cells);
+    }
     if (closer === CLOSE_OBJECT) {
       if (bytes[at] !== QUOTE) throw expected(bytes, at, 'a key in double quotes');
       const key = at;

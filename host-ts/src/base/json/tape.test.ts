@@ -27,7 +27,7 @@ function spell(given, choices) {
   let at = 0;
   const choose = (...options) => options[choices[at++ % choices.length] % options.length];
   const space = () => choose('', '', ' ', '\r\n\t ');
-  const escaped = (text) => text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const escaped = (text) => text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const piece = (text) => choose(...Array(6).fill(JSON.stringify(text).slice(1, -1)), escaped(text));
   const text = (inner) => {
     if (typeof inner === 'string') return `"${[...inner].map(piece).join('')}"`;
@@ -56,6 +56,16 @@ function expectToRead(json, expected) {
     expect([json.hasOnlyKeys(names), json.hasOnlyKeys(names.slice(1))]).toEqual([true, names.length === 0]);
     for (const name of names) expectToRead(json.get(name), expected[name]);
     for (const name of ['role', 'rol', 'tool_use_id', '']) expect(!!json.get(name)).toBe(names.includes(name));
+  }
+}
+
+function stepsOf(most, read) {
+  work.stepsLeft = most;
+  try {
+    read();
+    return most - work.stepsLeft;
+  } finally {
+    work.stepsLeft = Number.POSITIVE_INFINITY;
   }
 }
 
@@ -94,18 +104,21 @@ describe('a tape', () => {
     expect(sums).toEqual(lists.map((list) => list.reduce((sum, { n }) => sum + n, 0)));
   });
 
+  test('lets every level of a nest be read without walking it again', () => {
+    let level = Json.parse(`${'{"items":'.repeat(60)}{${' '.repeat(1e6)}}${'}'.repeat(60)}`);
+    const steps = stepsOf(1e5, () => {
+      while (level.get('items')) level = level.members().get('items');
+    });
+    expect([level.size, steps > 0]).toEqual([1e6 + 2, true]);
+  });
+
   test('counts as memory, and as work before it grows', () => {
     const written = (count) => new Json(Buffer.from(`{"a":[${'[],'.repeat(count)}1]}`));
     const before = work.bytesMade;
     written(1000).get('a');
     expect(work.bytesMade - before).toBe(1002 * BYTES_PER_ENTRY);
     const long = new Json(Buffer.from(`[${'[],'.repeat(1_000_000)} and the end is never reached`));
-    work.stepsLeft = 1_000_000;
-    try {
-      expect(() => long.items()).toThrow('too much work');
-    } finally {
-      work.stepsLeft = Number.POSITIVE_INFINITY;
-    }
+    expect(() => stepsOf(1e6, () => long.items())).toThrow('too much work');
   });
 });
 

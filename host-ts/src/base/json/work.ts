@@ -11,7 +11,7 @@ export const STEPS_PER_ENTRY = 8;
 export const BYTES_PER_ENTRY = 16;
 /** About what a value takes in memory once it is listed or decoded, beside its text. */
 export const BYTES_PER_VALUE = 48 + BYTES_PER_ENTRY;
-export const BYTES_PER_NUMBER = 10;
+export const BYTES_PER_NUMBER = 11;
 /** What goes with one written text, such as a converted message: its Buffer, its span and what is known of it. */
 export const BYTES_PER_TEXT = 512;
 

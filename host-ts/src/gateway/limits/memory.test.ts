@@ -87,11 +87,6 @@ describe('JSON values', () => {
   test.each([
     ['100 lists of 100,000', () => lists(100), 'more than 2000000 JSON values'],
     ['10 lists of 100,000', () => lists(10), 'too much work'],
-    [
-      'spaces inside 60 levels',
-      () => `${'{"items":'.repeat(60)}{${' '.repeat(4e6)}}${'}'.repeat(60)}`,
-      'too much work',
-    ],
   ])('a schema with %s is refused', async (_, schema, message) => {
     const { post, ask, main } = await startTenants();
     const { status, body } = await post(GEMINI, withSchema(schema()), as('ann'));
