@@ -11,7 +11,7 @@ import { Verdicts } from './guards/verdicts.ts';
 import type { Job } from './job.ts';
 import { maskingCalls } from './masks/mask-calls.ts';
 import { Masks } from './masks/masks.ts';
-import type { Runtime } from './runtime.ts';
+import { type Runtime, whoseEvent } from './runtime.ts';
 import { admitChat } from './serve/admit-chat.ts';
 import { Calls } from './serve/calls.ts';
 import { chain } from './serve/chain.ts';
@@ -81,10 +81,9 @@ export class Gateway implements Serving {
 
   private reportOutages({ trusted, program, name }: FlowCall, { nodes }: FlowRun, { client, caller }: Job): NodeRun[] {
     const outages = everyRun(nodes).filter((run) => run.failure && trusted && isGuardsOutage(program.plan, run));
-    const { user_id, org_id, token_id } = caller;
     // One event for a node, however many windows it failed on.
     for (const run of new Map(outages.map((each) => [each.node, each])).values())
-      this.runtime.emit({ ...outageEvent(run), request_id: client.requestId, route: name, user_id, org_id, token_id });
+      this.runtime.emit({ ...outageEvent(run), request_id: client.requestId, route: name, ...whoseEvent(caller) });
     return outages;
   }
 

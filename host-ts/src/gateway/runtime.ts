@@ -14,6 +14,13 @@ export interface EventRecord {
   [attribute: string]: unknown;
 }
 
+/** Whose request an event is of. Without keys, a caller chooses its `user_id`, of any length. */
+export function whoseEvent({ user_id, org_id, team_id, token_id }: Ids): Ids {
+  return { user_id: user_id?.slice(0, 256), org_id, team_id, token_id };
+}
+
+type Ids = Partial<Record<'user_id' | 'org_id' | 'team_id' | 'token_id', string>>;
+
 /** What outlives a version of the settings. */
 export interface Runtime {
   core: Core;

@@ -94,10 +94,7 @@ try {
     'the same month by key and model',
     `${figure(await queryMs(large, `${month}&group_by=token_id,model`, requests))} ms`,
   );
-  report(
-    'by session, which reads every attempt',
-    `${figure(await queryMs(large, `${month}&group_by=session`, requests))} ms`,
-  );
+  report('the same month by session', `${figure(await queryMs(large, `${month}&group_by=session`, requests))} ms`);
 
   const bare = await start(floor(mock.url));
   const without = await start(flowir(mock.url, { ledger: { requests: false } }));

@@ -11,6 +11,7 @@ const FILTERS = [
   { name: 'status', label: 'Status', placeholder: '429, 5xx' },
   { name: 'route', label: 'Route' },
   { name: 'org_id', label: 'Organisation' },
+  { name: 'team_id', label: 'Team' },
   { name: 'user', label: 'User' },
   { name: 'error', label: 'Error code' },
   { name: 'request_id', label: 'Request id' },

@@ -159,9 +159,9 @@ export class KeyAdmin {
   /** It resolves when the event is stored and this process goes by the change. */
   async #audited(type: string, record: KeyRecord, changed?: object): Promise<KeyView> {
     const { ledger, emit, actor } = this.#host;
-    const { token_id, user_id, org_id } = membersOf(record);
+    const { token_id, user_id, org_id, team_id } = membersOf(record);
     const expires = timeText(record.expires);
-    emit({ type, severity: 'info', ...actor, key_id: record.id, token_id, user_id, org_id, expires, changed });
+    emit({ type, severity: 'info', ...actor, key_id: record.id, token_id, user_id, org_id, team_id, expires, changed });
     // The change is made, so its secret must be told even if the database has just gone.
     await Promise.allSettled([ledger.ask('catchUp'), ledger.ask('refresh')]);
     return this.#view(record);

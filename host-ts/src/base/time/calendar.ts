@@ -9,6 +9,9 @@ export type Calendar = Record<Period, { name: string; endsAt: number }>;
 
 export const startOfDay = (wallMs: number) => Math.floor(wallMs / DAY_MS) * DAY_MS;
 
+/** The first start of a day that is not before this time. */
+export const endOfDay = (time: number) => startOfDay(time + DAY_MS - 1);
+
 export const dayName = (wallMs: number) => new Date(wallMs).toISOString().slice(0, 10);
 
 export const isMonthName = (name: string) => name.length === 7;

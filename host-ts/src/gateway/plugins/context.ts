@@ -4,7 +4,7 @@ import type { Cancellation } from '../../base/time/cancellation.ts';
 import { CREDENTIAL_HEADERS, type Facts } from '../../flow/routing-effects.ts';
 import type { PluginNode, Severity } from '../../ir/routing-nodes.ts';
 import type { Job } from '../job.ts';
-import type { Runtime } from '../runtime.ts';
+import { type Runtime, whoseEvent } from '../runtime.ts';
 import type { PluginContext, PluginFacts } from './define.ts';
 import { Refusal } from './run.ts';
 import type { PluginSite } from './types.ts';
@@ -78,9 +78,8 @@ class Context<Config> implements PluginContext<Config> {
 
   #emit(type: string, severity: Severity, message: string, attributes = {}): void {
     const { runtime, job, node, route } = this.#place;
-    const { user_id, org_id, token_id } = this.facts;
     const where = { route, node_id: node.label, label: node.title, plugin: node.plugin };
-    const who = { request_id: job.client.requestId, user_id: user_id?.slice(0, 256), org_id, token_id };
+    const who = { request_id: job.client.requestId, ...whoseEvent(this.facts) };
     runtime.emit({ ...attributes, type, severity, ...who, ...where, message });
   }
 }

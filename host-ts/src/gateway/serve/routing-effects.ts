@@ -19,7 +19,7 @@ import { maskingsOf, withMaskings } from '../masks/mask.ts';
 import { REQUESTED } from '../model-names.ts';
 import { siteOf } from '../plugins/context.ts';
 import { pluginOf } from '../plugins/in-program.ts';
-import type { EventRecord } from '../runtime.ts';
+import { type EventRecord, whoseEvent } from '../runtime.ts';
 import { classify } from './classifiers.ts';
 import { factsOf } from './facts.ts';
 import type { FlowCall } from './flow-call.ts';
@@ -78,15 +78,12 @@ export class GatewayRouting implements RoutingEffects {
   emit(event: FlowEvent): void {
     const isTrace = event.type === 'pipeline.trace';
     if (isTrace && this.flow.isRepeated) return;
-    const { user_id, org_id, token_id } = this.facts;
     const record: EventRecord = {
       type: event.type,
       severity: isTrace ? event.severity : 'warning',
       request_id: this.job.client.requestId,
       route: this.flow.name,
-      user_id: user_id?.slice(0, 256),
-      org_id,
-      token_id,
+      ...whoseEvent(this.facts),
       node_id: event.node.label,
       label: event.node.title,
       message: isTrace ? undefined : event.message,

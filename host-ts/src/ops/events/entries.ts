@@ -46,6 +46,7 @@ export function requestEntry(request: FinishedRequest, now: number): Entry {
     account: caller.account,
     user_id: caller.user_id,
     org_id: caller.org_id,
+    team_id: caller.team_id,
     token_id: caller.token_id,
     session: job.session,
     status,
@@ -118,7 +119,8 @@ export function eventEntry(event: EventRecord, now: number): Entry {
     else withheld.add(name);
   }
   line += truncated.length > 0 ? `,"truncated":${JSON.stringify(truncated)}}` : '}';
-  const { type, severity, request_id, account, org_id, token_id, session, route, status, error, user_id: user } = event;
+  const { type, severity, request_id, account, org_id, team_id, token_id, session, route, status, error } = event;
+  const user = event.user_id;
   // A caller may choose this one, and a slice of a string would keep the whole of it alive.
   const user_id =
     typeof user === 'string' && user.length >= MAX_LABEL_LENGTH
@@ -133,6 +135,7 @@ export function eventEntry(event: EventRecord, now: number): Entry {
       request_id,
       account,
       org_id,
+      team_id,
       user_id,
       token_id,
       session,

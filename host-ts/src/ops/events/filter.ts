@@ -23,6 +23,7 @@ export const filterSchema = section({
   request_id: names,
   user: names,
   org_id: names,
+  team_id: names,
   session: names,
   route: names,
   status: anyOf(status),
@@ -46,6 +47,7 @@ export function matches(filter: Filter, event: Facets): boolean {
     (isAmong(user, event.user_id) || isAmong(user, event.token_id) || isAmong(user, event.account)) &&
     isAmong(filter.request_id, event.request_id) &&
     isAmong(filter.org_id, event.org_id) &&
+    isAmong(filter.team_id, event.team_id) &&
     isAmong(filter.session, event.session) &&
     isAmong(filter.route, event.route) &&
     isAmong(filter.error, event.error) &&

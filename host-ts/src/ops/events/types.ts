@@ -8,6 +8,7 @@ export interface Facets {
   request_id?: unknown;
   account?: unknown;
   org_id?: unknown;
+  team_id?: unknown;
   user_id?: unknown;
   token_id?: unknown;
   session?: unknown;

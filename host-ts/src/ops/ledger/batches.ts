@@ -4,7 +4,7 @@ import { rankOf } from '../events/facets.ts';
 import type { Entry } from '../events/types.ts';
 import type { MonitorSettings } from '../settings.ts';
 import type { RequestRows } from './request-rows.ts';
-import { type Batch, emptyBatch, label } from './rows.ts';
+import { type Batch, EVENT_COLUMNS, emptyBatch, label } from './rows.ts';
 import type { FoundEvent } from './types.ts';
 
 const BYTES_PER_CELL = 8;
@@ -38,10 +38,12 @@ export class Batches {
     // biome-ignore format: a line for each part of EVENT_COLUMNS
     batch.events.push(
       at, this.#writer, seq, type, rankOf(severity), textCell(request_id),
-      textCell(account), textCell(org_id), textCell(user_id), textCell(token_id), textCell(session), textCell(route),
-      Number.isInteger(status) ? (status as number) : null, textCell(error), storedLine ?? line, rows?.trace ?? null,
+      textCell(account), textCell(org_id), textCell(facets.team_id), textCell(user_id), textCell(token_id),
+      textCell(session), textCell(route), Number.isInteger(status) ? (status as number) : null, textCell(error),
+      storedLine ?? line, rows?.trace ?? null,
     );
-    batch.bytes += line.length + (rows?.trace?.length ?? 0) + BYTES_PER_CELL * (16 + (rows?.attempts.length ?? 0));
+    batch.bytes +=
+      line.length + (rows?.trace?.length ?? 0) + BYTES_PER_CELL * (EVENT_COLUMNS.length + (rows?.attempts.length ?? 0));
     if (rows) for (const cell of rows.attempts) batch.attempts.push(cell);
   }
 

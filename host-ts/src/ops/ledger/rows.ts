@@ -13,6 +13,7 @@ export const EVENT_COLUMNS = [
   'request_id',
   'account',
   'org_id',
+  'team_id',
   'user_id',
   'token_id',
   'session',
@@ -86,6 +87,12 @@ export const DAILY_TABLES = [
   { table: 'flowir_team_days', labels: LABELS.slice(0, 3) },
   { table: 'flowir_key_days', labels: LABELS.slice(0, -1) },
 ] as const;
+
+/**
+ * Daily sums by every label, which expire with the attempts. A day may have any number of sessions, so a row's time is
+ * some moment of its day, and slices of time stay small.
+ */
+export const SESSION_DAYS = { table: 'flowir_session_days', labels: LABELS } as const;
 
 /** Written in one transaction, or not at all. */
 export interface Batch {

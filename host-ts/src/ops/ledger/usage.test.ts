@@ -3,6 +3,7 @@ import { flow, llm } from '../../../test/support/gateway.ts';
 import { eventually, KEYS, onBothDatabases, SECRETS } from '../../../test/support/ledgers.ts';
 import { chunk, completion, sendEvents, sendJson } from '../../../test/support/mock-provider.ts';
 import { value, watched } from '../../../test/support/pipelines.ts';
+import { DAY_MS } from '../../base/time/calendar.ts';
 import { MIGRATIONS } from './worker/migrations.ts';
 
 const says = (content) => ({ messages: [{ role: 'user', content }] });
@@ -55,6 +56,8 @@ onBothDatabases((siteOf) => {
       'group_by=route&group_by=flow': [[null, null, 5, 0.008], ['twice', flow_identity, 1, 0.004]],
       'group_by=session,day': [[null, '2030-01-30', 1, 0.002], [null, '2030-01-31', 4, 0.008], ['talk-1', '2030-01-30', 1, 0.002]],
       'session=talk-1': [[1, 0.002]],
+      'session=': [[5, 0.01]],
+      'group_by=session&session=&session=talk-1&until=2030-01-31T08:00:00Z': [[null, 1, 0.002], ['talk-1', 1, 0.002]],
       'route=&day=2030-01-31': [[3, 0.004]],
       'since=2030-01-31': [[4, 0.008]],
       'until=2030-01-31': [[2, 0.004]],
@@ -80,6 +83,12 @@ onBothDatabases((siteOf) => {
       "UPDATE flowir_state SET value = 1 WHERE name = 'version'",
       `INSERT INTO flowir_key_days VALUES (${day}, 'acme', 'main', 'main-small', 'ann', 'ANN', '', '',
         3, 3, 3, 3, 0, 3, 0, 30, 15, 0, 0, 0, 0.5, 0, 0)`,
+      ...[1, 2].map(
+        (
+          ms,
+        ) => `INSERT INTO flowir_attempts VALUES (${Date.now() - DAY_MS + ms}, 'req_${ms}', 0, '', '', '', 'bob', 'BOB', '', '',
+          'talk', 1, 1, 1, 1, 0, 1, 0, 10, 5, 0, 0, 0, 0.25, 0, 0, NULL, 'ok', 0, 1, NULL)`,
+      ),
     ])
       await site.query(statement);
     const { ask, usage } = await site.start();
@@ -89,6 +98,8 @@ onBothDatabases((siteOf) => {
       [null, 3, 0.5],
       ['small', 1, 0.002],
     ]);
+    const bySession = await usage('user_id=bob&group_by=session');
+    expect(cells(bySession, 'session', 'requests', 'cost_usd')).toEqual([['talk', 2, 0.5]]);
   });
 
   test('a past request is told whole, on the document that served it, and nothing that a caller wrote is stored', async () => {
@@ -169,6 +180,7 @@ onBothDatabases((siteOf) => {
 
     await eventually(async () => cells(await events(), 'request_id')).toEqual([[kept.id], [audited.id]]);
     await eventually(() => site.query('SELECT request_id FROM flowir_attempts')).toEqual([{ request_id: kept.id }]);
+    await eventually(() => site.query('SELECT session FROM flowir_session_days')).toEqual([{ session: 'kept' }]);
     expect((await call('GET', `/x/requests/${old.id}`)).status).toBe(404);
     expect(cells(await usage('group_by=day,session'), 'day', 'session', 'cost_usd')).toEqual([
       ['2030-01-10', null, 0.002],
@@ -182,7 +194,8 @@ onBothDatabases((siteOf) => {
   });
 
   test('events are filtered and paged, across replicas and past one slice of rows', async () => {
-    const site = await siteOf({ now: '2030-01-10T10:00:00Z' });
+    const keys = KEYS.map((key) => (key.user_id === 'eve' ? { ...key, team_id: 'search' } : key));
+    const site = await siteOf({ keys, now: '2030-01-10T10:00:00Z' });
     const [a, b] = await Promise.all([site.start(), site.start()]);
     const { id } = await a.ask('EVE', { model: 'absent' }, { 'x-session-id': 's' });
     await a.events();
@@ -193,7 +206,7 @@ onBothDatabases((siteOf) => {
     await eventually(async () => (await a.events('limit=1'))[0].n).toBe(10_499);
 
     const filters = ['severity=warning', 'status=4xx', 'user=eve', 'org_id=zeta', 'session=s', 'error=model_not_found'];
-    for (const query of [...filters, `request_id=${id}`, 'until=2030-01-10T11:00:00Z'])
+    for (const query of [...filters, 'team_id=search', `request_id=${id}`, 'until=2030-01-10T11:00:00Z'])
       expect(cells(await b.events(query), 'request_id'), query).toEqual([[id]]);
     const first = await a.get('/x/events?type=rare.*&limit=3');
     const second = await b.get(`/x/events?type=rare.*&limit=3&cursor=${first.next_cursor}`);

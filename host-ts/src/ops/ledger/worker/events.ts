@@ -6,7 +6,7 @@ import type { Sql } from './database.ts';
 import { among, type Condition, condition, END_OF_TIME, joined, type Span, slices, within } from './slices.ts';
 
 const FREQUENT = ['request', 'pipeline.trace'];
-const NAMED = ['request_id', 'org_id', 'session', 'route', 'error'] as const;
+const NAMED = ['request_id', 'org_id', 'team_id', 'session', 'route', 'error'] as const;
 
 const typeTest = (pattern: string) =>
   pattern.endsWith('*')

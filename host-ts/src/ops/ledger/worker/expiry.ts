@@ -1,15 +1,19 @@
-import { DAY_MS, dayName, startOfDay } from '../../../base/time/calendar.ts';
+import { DAY_MS, dayName, endOfDay, startOfDay } from '../../../base/time/calendar.ts';
+import { SESSION_DAYS } from '../rows.ts';
 import type { Sql } from './database.ts';
 import { slices } from './slices.ts';
-
-const EXPIRING = { flowir_events: "type NOT LIKE 'key.%'", flowir_attempts: 'TRUE' };
 
 /** Deletes single requests and events from before a time. Daily totals, monthly spend, keys and their audit stay. */
 export async function expire(sql: Sql, before: number, now: number): Promise<void> {
   // First, so that no reader trusts a day that is half gone.
   await sql.run("UPDATE flowir_state SET value = ? WHERE name = 'expired_before' AND value < ?", [before, before]);
-  for (const [table, test] of Object.entries(EXPIRING)) {
-    for await (const span of slices(sql, table, [0, before]))
+  const expiring = [
+    ['flowir_events', before, "type NOT LIKE 'key.%'"],
+    ['flowir_attempts', before, 'TRUE'],
+    [SESSION_DAYS.table, endOfDay(before), 'TRUE'],
+  ] as const;
+  for (const [table, until, test] of expiring) {
+    for await (const span of slices(sql, table, [0, until]))
       await sql.run(`DELETE FROM ${table} WHERE at >= ? AND at < ? AND ${test}`, span);
   }
   // A document's time of use is renewed once a day.

@@ -10,6 +10,7 @@ const KEY_LABELS = `${TEAM_LABELS} user_id token_id route flow`;
 const FIRST_MEASURES = `requests provider_requests model_requests offer_requests failed_requests attempts failed_attempts
   tokens_in tokens_out tokens_cache_read tokens_cache_write tokens_reasoning cost_usd unknown_cost_attempts
   unknown_cost_estimate_usd`;
+const FAMILY_COUNTS = 'family_requests provider_family_requests model_family_requests';
 
 const dailyTable = (table: string, labels: string, measures: string, clustered: string) =>
   `CREATE TABLE ${table} (at BIGINT NOT NULL, ${typed('TEXT', labels)}, ${typed('DOUBLE PRECISION', measures)},
@@ -47,19 +48,29 @@ export const MIGRATIONS: ((clustered: string) => string[])[] = [
   },
   // Earlier rows have no team and no family, so they count under that one family as they did under none.
   (clustered) => {
-    const counts = 'family_requests provider_family_requests model_family_requests';
     const add = (table: string, type: string, names: string, blank: string) =>
       typed(type, names).map((column) => `ALTER TABLE ${table} ADD COLUMN ${column} DEFAULT ${blank}`);
     return [
       ...add('flowir_attempts', 'TEXT', 'team_id family', "''"),
-      ...['flowir_attempts', 'flowir_team_days'].flatMap((table) => add(table, 'DOUBLE PRECISION', counts, '0')),
+      ...['flowir_attempts', 'flowir_team_days'].flatMap((table) => add(table, 'DOUBLE PRECISION', FAMILY_COUNTS, '0')),
       `UPDATE flowir_attempts
         SET family_requests = requests, provider_family_requests = provider_requests, model_family_requests = model_requests`,
-      dailyTable('flowir_wider_days', `${KEY_LABELS} team_id family`, `${FIRST_MEASURES} ${counts}`, clustered),
+      dailyTable('flowir_wider_days', `${KEY_LABELS} team_id family`, `${FIRST_MEASURES} ${FAMILY_COUNTS}`, clustered),
       `INSERT INTO flowir_wider_days SELECT at, ${KEY_LABELS.split(' ')}, '', '', ${FIRST_MEASURES.split(/\s+/)},
         requests, provider_requests, model_requests FROM flowir_key_days`,
       'DROP TABLE flowir_key_days',
       'ALTER TABLE flowir_wider_days RENAME TO flowir_key_days',
+    ];
+  },
+  (clustered) => {
+    const labels = `${KEY_LABELS} team_id family session`;
+    const measures = `${FIRST_MEASURES} ${FAMILY_COUNTS}`;
+    const sums = measures.split(/\s+/).map((name) => `SUM(${name})`);
+    return [
+      'ALTER TABLE flowir_events ADD COLUMN team_id TEXT',
+      dailyTable('flowir_session_days', labels, measures, clustered),
+      `INSERT INTO flowir_session_days SELECT MIN(at), ${labels.split(' ')}, ${sums} FROM flowir_attempts
+        GROUP BY at - at % 86400000, ${labels.split(' ')}`,
     ];
   },
 ];

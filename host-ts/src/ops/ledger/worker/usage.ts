@@ -1,5 +1,5 @@
-import { DAY_MS, dayName, startOfDay } from '../../../base/time/calendar.ts';
-import { type Cell, DAILY_TABLES, label, SHOWN_MEASURES } from '../rows.ts';
+import { DAY_MS, dayName, endOfDay, startOfDay } from '../../../base/time/calendar.ts';
+import { type Cell, DAILY_TABLES, label, SESSION_DAYS, SHOWN_MEASURES } from '../rows.ts';
 import type { Dimension, UsageQuery, UsageRow } from '../types.ts';
 import { type Sql, stateOf, Unanswerable } from './database.ts';
 import { among, condition, END_OF_TIME, joined, type Span, slices, within } from './slices.ts';
@@ -14,10 +14,12 @@ interface Source {
   lacksSessions?: boolean;
 }
 
-const endOfDay = (time: number) => startOfDay(time + DAY_MS - 1);
+/** A few sessions are found by the index of attempts, which leaves out those that have none. */
+const namedSessions = ({ filters: { session } }: UsageQuery) => (session?.includes('') ? undefined : session);
 
 /** Whole days are read from the smallest table of sums that has the labels, and only the rest from single attempts. */
-async function sourcesOf(sql: Sql, { since = 0, until = END_OF_TIME }: UsageQuery, used: Dimension[]) {
+async function sourcesOf(sql: Sql, query: UsageQuery, used: Dimension[]) {
+  let { since = 0, until = END_OF_TIME } = query;
   const expiredBefore = await stateOf(sql, 'expired_before');
   // "Until now" is as good as "until the end of today".
   const later = await sql.all(`SELECT at FROM ${ATTEMPTS} WHERE at >= ? AND at < ? LIMIT 1`, [until, endOfDay(until)]);
@@ -26,12 +28,14 @@ async function sourcesOf(sql: Sql, { since = 0, until = END_OF_TIME }: UsageQuer
   const needed = used.filter((name) => name !== 'day' && name !== 'session');
   const { table } = DAILY_TABLES.find(({ labels }) => needed.every((name) => labels.includes(name))) ?? DAILY_TABLES[1];
   const first = endOfDay(since);
-  const last = Math.min(startOfDay(until), lacksSessions ? endOfDay(expiredBefore) : END_OF_TIME);
+  const last = startOfDay(until);
+  const firstOfSessions = lacksSessions ? Math.max(first, Math.min(last, endOfDay(expiredBefore))) : last;
   const sources: Source[] =
     first < last
       ? [
           { table: ATTEMPTS, span: [since, first] },
-          { table, span: [first, last], lacksSessions },
+          { table, span: [first, firstOfSessions], lacksSessions },
+          { table: namedSessions(query) ? ATTEMPTS : SESSION_DAYS.table, span: [firstOfSessions, last] },
           { table: ATTEMPTS, span: [last, until] },
         ]
       : [{ table: ATTEMPTS, span: [since, until] }];
@@ -65,7 +69,7 @@ export async function readUsage(sql: Sql, query: UsageQuery): Promise<UsageRow[]
     const tests = filters.map(([name, values]) =>
       among(column(name), values.map<Cell>(name === 'day' ? Date.parse : label)),
     );
-    const sessions = table === ATTEMPTS ? query.filters.session : undefined;
+    const sessions = table === ATTEMPTS ? namedSessions(query) : undefined;
     const indexed = sessions ? [condition("session <> ''"), among('session', sessions.map(label))] : [];
     const selected = [...groupBy.map((name) => `${column(name)} AS ${name}`), ...sums];
     const grouping = groupBy.length > 0 ? `GROUP BY ${groupBy.map((_, index) => index + 1)}` : '';

@@ -1,4 +1,5 @@
-import { startOfDay } from '../../../base/time/calendar.ts';
+import { shareOf } from '../../../base/share-of.ts';
+import { DAY_MS, startOfDay } from '../../../base/time/calendar.ts';
 import type { Tally } from '../../store/spend.ts';
 import {
   ATTEMPT_COLUMNS,
@@ -9,6 +10,7 @@ import {
   EVENT_COLUMNS,
   LABELS,
   MEASURES,
+  SESSION_DAYS,
 } from '../rows.ts';
 import { type Database, nextRevision, type Sql } from './database.ts';
 import { Insert } from './insert.ts';
@@ -26,7 +28,7 @@ const SPEND = new Insert(
   '(span, account, writer) DO UPDATE SET usd = excluded.usd, revision = excluded.revision WHERE excluded.usd > flowir_spend.usd',
 );
 /** The larger first, since each is summed from the one before. */
-const DAYS = DAILY_TABLES.toReversed().map(({ table, labels }) => {
+const DAYS = [...DAILY_TABLES, SESSION_DAYS].toReversed().map(({ table, labels }) => {
   const sums = MEASURES.map((name) => `${name} = ${table}.${name} + excluded.${name}`);
   const insert = new Insert(table, ['at', ...labels, ...MEASURES], `(at, ${labels}) DO UPDATE SET ${sums}`);
   return { labels: labels.length, insert };
@@ -62,6 +64,14 @@ function sumByDay({ cells, width, labels: given }: Rows, labels: number): Rows {
   return { cells: sums, width: 1 + labels + MEASURES.length, labels };
 }
 
+/** Gives each sum by session its own moment of its day, the same in every batch. */
+function spreadSessions({ cells, width, labels }: Rows): void {
+  for (let row = 0; row < cells.length; row += width) {
+    const session = cells[row + labels] as string;
+    if (session) (cells[row] as number) += Math.floor(shareOf(session) * DAY_MS);
+  }
+}
+
 /** Gives the revision. Other replicas wait from there on, so the bulk is written first. */
 export async function addAttempts(sql: Sql, attempts: Cell[]): Promise<number> {
   await ATTEMPTS.run(sql, attempts);
@@ -69,6 +79,7 @@ export async function addAttempts(sql: Sql, attempts: Cell[]): Promise<number> {
   let rows: Rows = { cells: attempts, width: ATTEMPT_COLUMNS.length, labels: LABELS.length };
   for (const { labels, insert } of DAYS) {
     rows = sumByDay(rows, labels);
+    if (labels === LABELS.length) spreadSessions(rows);
     await insert.run(sql, rows.cells);
   }
   return revision;
