@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Plugin } from 'esbuild';
 
@@ -17,9 +18,11 @@ export const fewChunks: Plugin = {
       const file = resolve(resolveDir, path);
       return kind === 'dynamic-import' && BESIDE_THE_GATEWAY.test(file) ? { path: file, namespace: 'lazy' } : undefined;
     });
-    bundle.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => ({
-      contents: `import ${JSON.stringify(GATEWAY)}; export * from ${JSON.stringify(path)};`,
-      resolveDir: dirname(path),
-    }));
+    bundle.onLoad({ filter: /./, namespace: 'lazy' }, ({ path }) => {
+      // `export *` leaves out the default, which is what a stock plugin has.
+      const exported = /^export default/m.test(readFileSync(path, 'utf8')) ? ['*', '{ default }'] : ['*'];
+      const exports = exported.map((names) => `export ${names} from ${JSON.stringify(path)};`);
+      return { contents: `import ${JSON.stringify(GATEWAY)}; ${exports.join(' ')}`, resolveDir: dirname(path) };
+    });
   },
 };
