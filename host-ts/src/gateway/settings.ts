@@ -64,6 +64,8 @@ export interface Settings {
   directory: string;
   /** The configured keys, by their SHA-256. */
   callers: ReadonlyMap<string, Caller>;
+  /** Whether a key has this `user_id`, in the configuration or the ledger, or `users` lists it. */
+  isUser(id: string): boolean;
   deadlineMs: number;
   heartbeatMs: number;
   /** How long a conversation is kept on its offer after its last turn. 0 turns affinity off. */

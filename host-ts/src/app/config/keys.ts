@@ -95,14 +95,26 @@ export function isRotation(old: KeyMembers, next: KeyMembers): boolean {
   return members.every((member) => isDeepStrictEqual(old[member], next[member]));
 }
 
+/** An id may hold a slash too, so a route belongs to the longest that it starts with. */
+function anothersTest(user: string | undefined, { isUser }: Settings) {
+  return (route: string): boolean => {
+    for (let slash = route.lastIndexOf('/'); slash > 0; slash = route.lastIndexOf('/', slash - 1))
+      if (isUser(route.slice(0, slash))) return route.slice(0, slash) !== user;
+    return false;
+  };
+}
+
 /** A list becomes a part of the key's envelope. It holds offers and not names, so no spelling gets round it. */
 function rightsOf(
   key: KeyMembers,
   ownEnvelope: Predicate | undefined,
   { settings, routeNames }: Pick<KeyContext, 'settings' | 'routeNames'>,
   fault: (member: string, message: string) => void,
-): Pick<Caller, 'envelope' | 'models'> {
-  if (!key.models) return { envelope: ownEnvelope };
+): Pick<Caller, 'envelope' | 'models' | 'isAnothers'> {
+  if (!key.models) {
+    const mayBeAnothers = !key.admin && routeNames.some((name) => name.includes('/'));
+    return { envelope: ownEnvelope, isAnothers: mayBeAnothers ? anothersTest(key.user_id, settings) : undefined };
+  }
   const names = key.models.map((name) => (key.user_id && name.startsWith('~/') ? key.user_id + name.slice(1) : name));
   const offers = names.flatMap((name, index) => {
     if (routeNames.includes(name)) return [];

@@ -54,7 +54,12 @@ export interface LoadedSettings extends Settings {
 }
 
 /** Admits every policy, route and middleware, and reports all faults at once. */
-export async function loadSettings(parsed: ParsedConfig, core: Core, env: Environment): Promise<LoadedSettings> {
+export async function loadSettings(
+  parsed: ParsedConfig,
+  core: Core,
+  env: Environment,
+  storedUsers?: ReadonlySet<string>,
+): Promise<LoadedSettings> {
   const { config, source } = parsed;
   const loading = new Loading(source);
   const fieldFaults = await core.fieldFaults(config.fields);
@@ -76,6 +81,7 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
     // A stand-in keeps a profile at fault from being blamed on every route too. It is never served.
     profiles.set(name, policy ?? (await admitPolicy(core, write(DEFAULT_PROFILE), fields)));
   }
+  const users = new Set([...Object.keys(config.users), ...config.keys.map(({ user_id }) => user_id)]);
   const base: Settings = {
     fields,
     catalog,
@@ -87,6 +93,7 @@ export async function loadSettings(parsed: ParsedConfig, core: Core, env: Enviro
     plugins: await loadPlugins(config, loading),
     directory: dirname(source.name),
     callers: new Map(),
+    isUser: (id) => users.has(id) || !!storedUsers?.has(id),
     deadlineMs: config.deadline_ms,
     heartbeatMs: config.heartbeat_ms,
     affinityMs: config.affinity_ms,

@@ -20,6 +20,8 @@ export interface OpenOptions extends RecordingOptions {
   beside?: Pick<Config, 'providers' | 'offers'>;
   /** Whether a call that has just been recorded is replayed when it comes again. */
   reusesOwnRecordings?: boolean;
+  /** The users of the keys in the ledger. The set may grow. */
+  storedUsers?: ReadonlySet<string>;
   env?: Environment;
   lua?: VmName;
   /** Replaces the real clock, transport or randomness. */
@@ -108,7 +110,7 @@ export async function assembleGateway({ parsed, recordings }: ReadConfig, option
     if (!overrides?.core) await runtime.core.close();
   };
   try {
-    const settings = await loadSettings(parsed, runtime.core, env);
+    const settings = await loadSettings(parsed, runtime.core, env, options.storedUsers);
     await recordings?.onLoad(config, settings.catalog);
     return {
       gateway: new Gateway(settings, runtime),

@@ -17,6 +17,7 @@ export const membersOf = ({ members }: KeyRecord) => members as KeyMembers & { t
 /** The keys in the ledger, as this process last read them. Revoked ones stay, so a gateway that had keys stays closed. */
 export class Keyring {
   readonly byId = new Map<string, StoredKey>();
+  readonly users = new Set<string>();
   readonly #byDigest = new Map<string, KeyRecord>();
   /** A key's list of models means offers, so it is read anew, when first used, under each version of the settings. */
   readonly #callers = new WeakMap<Gateway, WeakMap<KeyRecord, Soon<Caller>>>();
@@ -27,6 +28,8 @@ export class Keyring {
       for (const digest of digestsOf(this.byId.get(record.id)?.record)) this.#byDigest.delete(digest);
       for (const digest of digestsOf(record)) this.#byDigest.set(digest, record);
       this.byId.set(record.id, key);
+      const { user_id } = membersOf(record);
+      if (user_id) this.users.add(user_id);
     }
   }
 

@@ -104,7 +104,7 @@ export class Service {
       if (address) await books.ready;
       store = await openStore(address, { clock, wallClock, emit, spend: books.spend });
       const runtime = { breakers: store.breakers, conversations: store.conversations, ...overrides, emit };
-      opened = await assembleGateway(read, { ...options, runtime });
+      opened = await assembleGateway(read, { ...options, runtime, storedUsers: books.keyring.users });
       await watch.afterLoad(opened.files);
       await books.ready;
       recorder = new Recorder(context, books.ledger);
@@ -186,7 +186,8 @@ export class Service {
 
   private async read() {
     const { parsed } = await readConfig(this.options, this.opened.read);
-    return { parsed, settings: await loadSettings(parsed, this.gateway.runtime.core, this.options.env ?? process.env) };
+    const { env = process.env } = this.options;
+    return { parsed, settings: await loadSettings(parsed, this.gateway.runtime.core, env, this.keyring.users) };
   }
 
   private async load(): Promise<void> {

@@ -259,3 +259,43 @@ describe('with no keys', () => {
     expect([...loopback, '::', '0.0.0.0', '', '127.999.0.1', '128.0.0.1'].filter(isLoopback)).toEqual(loopback);
   });
 });
+
+describe("a route under a user's name", () => {
+  const ROUTES = ['bob/private', 'ana/own', 'team/shared'];
+  const routes = {
+    ...Object.fromEntries(ROUTES.map((name) => [name, calling('small')])),
+    front: calling('bob/private'),
+  };
+  const listed = async (names) => (await names()).filter((name) => ROUTES.includes(name));
+
+  test.each(CHATS)('is hidden from other users at %s', async (path, bodyOf) => {
+    const { post, names } = await setUp({}, { routes, users: { bob: {} } });
+    const statuses = [];
+    for (const model of [...ROUTES, '~/own', 'front', 'small'])
+      statuses.push((await post(path.replace('MODEL', model), bodyOf(model))).status);
+    expect(statuses).toEqual([404, 200, 200, 200, 200, 200]);
+    expect(await listed(names)).toEqual(['ana/own', 'team/shared']);
+  });
+
+  test("is not reached by a caller's flow or a middleware, and no hint names it", async () => {
+    const middlewares = [{ pipeline: flow({ m: { kind: 'model', inputs: ['in'], passthrough: true } }) }];
+    const { ask } = await setUp({}, { routes, middlewares, users: { bob: {} } });
+    for (const request of [{ flow_ir: calling('bob/private') }, { model: 'bob/private' }])
+      expect((await ask(request)).status).toBe(404);
+    expect((await ask({ model: 'bob/privat' })).raw).not.toContain('bob/private');
+  });
+
+  test.each([{ admin: true }, { models: ['bob/private'] }])('is open to a key with %j', async (key) => {
+    const { ask } = await setUp(key, { routes, users: { bob: {} } });
+    expect((await ask({ model: 'bob/private' })).status).toBe(200);
+  });
+
+  test('becomes private when its user gets a key in the ledger', async () => {
+    const { ask, chat, url } = await setUp({}, { routes });
+    const made = await fetch(`${url}/x/keys`, { method: 'POST', headers: bearer(env.ROOT), body: '{"user_id":"bob"}' });
+    const headers = bearer((await made.json()).key);
+    const asBob = async (model) => (await chat({ model, messages: HELLO }, { headers })).status;
+    const asAna = await ask({ model: 'bob/private' });
+    expect([asAna.status, await asBob('~/private'), await asBob('ana/own')]).toEqual([404, 200, 404]);
+  });
+});

@@ -23,14 +23,17 @@ export function mayUse({ envelope = [] }: Rights, { credits }: Settings, candida
   return envelope.every(({ test }) => test(candidate, context) === undefined);
 }
 
+const mayRun = ({ models, isAnothers }: Rights, route: string) =>
+  models ? models.names.has(route) : !isAnothers?.(route);
+
 /** The names that a key may use, for one kind of call or for all. */
 export function namesFor(rights: Rights, settings: Settings, callKind?: CallKind): string[] {
   const { models, envelope } = rights;
   const names = modelNames(settings, callKind);
-  if (!envelope) return names;
+  if (!envelope) return names.filter((name) => !settings.routes.has(name) || mayRun(rights, name));
   const isUsable = (name: string) =>
     settings.routes.has(name)
-      ? (models?.names.has(name) ?? true)
+      ? mayRun(rights, name)
       : (callKind ? [callKind] : CALL_KINDS).some((each) =>
           findOffers(settings, each, name)?.pool.candidates.some((candidate) => mayUse(rights, settings, candidate)),
         );
@@ -39,11 +42,11 @@ export function namesFor(rights: Rights, settings: Settings, callKind?: CallKind
 
 /** A name outside the list is refused like one that does not exist, so that guessing reveals nothing. */
 export function permitName(rights: Rights, settings: Settings, callKind: CallKind, model: string): void {
-  const { models, envelope } = rights;
-  if (!envelope || model === '') return;
+  const { models, envelope, isAnothers } = rights;
+  if (!(envelope || isAnothers) || model === '') return;
   const route = settings.routes.get(model);
   if (route && (callKind === 'chat' || (callKind === 'embeddings' && route.embeds))) {
-    if (!models || models.names.has(model)) return;
+    if (mayRun(rights, model)) return;
   } else {
     const pool = findOffers(settings, callKind, model)?.pool;
     if (pool && (!models || pool.candidates.some(models.covers))) return;

@@ -5,6 +5,8 @@ export interface Rights {
   /** Binds every call: the key's own envelope, and its list of models. */
   readonly envelope?: Predicate;
   readonly models?: ModelList;
+  /** For a key without a list: whether a route is under another user's name. */
+  readonly isAnothers?: (route: string) => boolean;
   /** False refuses the caller's own flows and policies. */
   readonly inline?: boolean;
   /** In an operator's route or middleware: the rights of the job that entered it. */
@@ -21,8 +23,8 @@ export interface ModelList {
 
 /** For running the operator's route or middleware: the key's list is lifted, but not its own envelope. */
 export function entrusted(rights: Rights): Rights {
-  const { models, inline } = rights;
-  return models ? { envelope: models.ownEnvelope, inline, asker: rights } : rights;
+  const { models, isAnothers, envelope, inline } = rights;
+  return models || isAnothers ? { envelope: models ? models.ownEnvelope : envelope, inline, asker: rights } : rights;
 }
 
 /** For a call that a flow makes. A model that the caller chose is called with that caller's rights. */
