@@ -112,7 +112,7 @@ export function readDeployment(
       ? (capabilities as never)
       : undefined,
   };
-  if (like && offer.price_in === undefined)
+  if (like && settings.preset !== 'azure' && offer.price_in === undefined)
     info.ask('base_model', 'give this offer price_in and price_out, unless its own name has listed prices');
   return { offer, order: number('order') ?? Infinity, defaults: isChat ? defaultsOf(params) : {}, params };
 }

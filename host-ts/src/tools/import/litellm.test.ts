@@ -174,3 +174,17 @@ test('whatever is not carried is listed', () => {
     '/model_list/2',
   ]);
 });
+
+test('an Azure deployment is priced as its base_model', async () => {
+  const azure = await mockProvider(answering);
+  const { leftOut, toDo, ...config } = imported(`
+model_list:
+  - model_name: chat
+    litellm_params: { model: azure/eu-prod, api_base: os.environ/EAST, api_key: os.environ/EAST_KEY }
+    model_info: { base_model: azure/gpt-4o-mini }
+`);
+  const { chat } = await startGateway(config, { env: { EAST: new URL(azure.url).origin, EAST_KEY: 'east-key' } });
+  const { usage, x_router } = (await chat({ model: 'chat', messages: HELLO })).body;
+  expect([leftOut, toDo]).toEqual([[], []]);
+  expect(x_router.cost_usd).toBeCloseTo((0.15 * usage.prompt_tokens + 0.6 * usage.completion_tokens) / 1e6, 12);
+});

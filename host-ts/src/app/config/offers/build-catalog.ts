@@ -12,7 +12,7 @@ import { type Config, type OfferConfig, offer as offerSchema } from '../schema.t
 import { vertexMarkup } from './clouds.ts';
 import { defaultOffers } from './default-offers.ts';
 import { type KeyedProvider, resolveWithKeys } from './key-lists.ts';
-import { modelsName, offerProfile } from './offer-profile.ts';
+import { modelsName, offerProfile, pricedName } from './offer-profile.ts';
 import { loadPriceList, type PriceList, priceOffer } from './price-list.ts';
 import { canServe, emulates, homesOf, isWholeName, servedName } from './providers-of-model.ts';
 import { secondFormat } from './second-format.ts';
@@ -109,7 +109,7 @@ function buildOffer(entry: OfferConfig, known: KeyedProvider, priceList: PriceLi
   const provider = forModel(known.provider);
   const id = `${emulated ? 'emulated' : protocol}:${provider.name}/${model}`;
   const listId = protocol === 'decisions' && !emulated ? vendor?.prices?.decisionsId : vendor?.prices?.id;
-  const listed = listId ? priceList(listId, model) : undefined;
+  const listed = listId ? priceList(listId, pricedName(entry, known)) : undefined;
   const own = {
     input: entry.price_in,
     output: entry.price_out ?? (protocol === 'embeddings' ? 0 : undefined),

@@ -22,6 +22,10 @@ export function modelsName({ family, model = family, profile }: OfferConfig, kno
   return profile?.like ?? (isFamilyKnown || OPAQUE_ID.test(model) ? family : model);
 }
 
+/** Elsewhere a model that is only like another may well have other prices. */
+export const pricedName = ({ family, model = family, profile }: OfferConfig, known: KnownProvider) =>
+  (vendorName(known) === 'azure' && profile?.like) || model;
+
 /** What we know of an offer's model, with what the offer says laid over it. */
 export function offerProfile(entry: OfferConfig, known: KnownProvider, api: string): Profile {
   const { max_output_tokens } = entry;
