@@ -267,9 +267,11 @@ export class FlowRun implements NestedRun, Nesting {
   private fail(index: number, error: unknown, firstInput: Value | undefined): void {
     const run = this.nodes[index] as NodeRun;
     if (error instanceof Failure) run.failure = error;
-    if (this.halt()) {
+    // A call without a recording ends the whole request before its own node hears of it.
+    const isCause = run.failure?.code === 'not_recorded' && error !== this.halt() && !this.failed;
+    if (this.halt() && !isCause) {
       this.finish(index, 'cancelled', undefined);
-    } else if (run.failure && fallsBack(run.node, run.failure) && this.mayAbsorb(run.failure)) {
+    } else if (!isCause && run.failure && fallsBack(run.node, run.failure) && this.mayAbsorb(run.failure)) {
       this.finish(index, 'fallback', firstInput);
     } else {
       this.failed = run;

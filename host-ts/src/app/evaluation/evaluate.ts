@@ -36,6 +36,7 @@ export class Evaluation implements Bench {
   readonly cap: CostCap | undefined;
   paidUsd = 0;
   replayedCalls = 0;
+  sharedCalls = 0;
   /** Why it has stopped early, with the document and the case at which it did. */
   stopped: { failure: Failure; file?: string; line?: number } | undefined;
   readonly #plan: EvalPlan;

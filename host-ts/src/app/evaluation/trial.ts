@@ -26,6 +26,8 @@ export interface Bench {
   /** What has really been spent, as far as it is known. */
   paidUsd: number;
   replayedCalls: number;
+  /** Those that took the answer of an equal call in this run. */
+  sharedCalls: number;
 }
 
 /** A reply that only calls tools is graded as JSON. */
@@ -82,6 +84,7 @@ async function outcomeOf(subject: Subject, prompt: Prompt, bench: Bench): Promis
     const { tape } = job.client;
     bench.paidUsd += tape ? tape.paidUsd : job.bill.known;
     bench.replayedCalls += tape?.replays ?? 0;
+    bench.sharedCalls += tape?.repeats ?? 0;
     const missing = job.cancellation.reason?.code === 'not_recorded' ? job.cancellation.reason : undefined;
     if (missing) throw missing;
     if (typeof answer === 'string')

@@ -86,6 +86,9 @@ test.each([
   const { chat } = await startGateway(config, { replay: folder });
   const { status, body } = await chat({ messages: [{ role: 'user', content: 'double 4' }], flow_ir: document });
   expect([status, body.error.code, mock.calls.length]).toEqual([424, 'not_recorded', 1]);
+  const { failed_node, flow_nodes } = body.x_router.decision_trace;
+  const failed = flow_nodes.filter(({ status }) => status === 'failed');
+  expect(failed).toMatchObject([{ node: failed_node, label: body.error.node, error: { code: 'not_recorded' } }]);
 });
 
 test('equal calls of one run each keep their own answer', async () => {

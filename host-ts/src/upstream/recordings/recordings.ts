@@ -39,12 +39,16 @@ export class Recordings implements TapeDeck {
   /** Where calls may be made, a recorded failure is tried again. */
   find(file: string): Recording | undefined {
     const { replay, record, reusesOwn } = this.#options;
-    const shelves = [replay, reusesOwn && record?.wasWrittenSince(file, performance.timeOrigin) ? record : undefined];
+    const shelves = [replay, reusesOwn && this.isOwn(file) ? record : undefined];
     for (const shelf of shelves) {
       const found = shelf && this.#read(shelf, file);
       if (found && !(found.error && record)) return found;
     }
     return undefined;
+  }
+
+  isOwn(file: string): boolean {
+    return !!this.#options.record?.wasWrittenSince(file, performance.timeOrigin);
   }
 
   /** Settles when an equal call that is under way has ended, if its recording will be used. */

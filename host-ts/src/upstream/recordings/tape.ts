@@ -26,6 +26,7 @@ export interface Cue<Result> {
 export interface TapeDeck {
   readonly mayCall: boolean;
   find(file: string): Recording | undefined;
+  isOwn(file: string): boolean;
   underWay(file: string): Promise<void> | undefined;
   begin(file: string): () => void;
   save(file: string, recording: Omit<Recording, 'format'>): Promise<void>;
@@ -37,7 +38,9 @@ export class Tape {
   readonly timeline = new Timeline();
   /** What its real calls are known to have cost. */
   paidUsd = 0;
+  /** How many calls were answered from an earlier run, and how many from an equal call that this process made. */
   replays = 0;
+  repeats = 0;
   readonly #recordings: TapeDeck;
   readonly #request: Cancellation;
   readonly #seed: string;
@@ -74,23 +77,25 @@ export class Tape {
       for (let other = recordings.underWay(file); other; other = recordings.underWay(file)) await other;
       const found = recordings.find(file);
       if (found && !(found.error?.unfit === 'unless_last' && cue.attempt.isLastResort))
-        return await this.#replay(cue, found);
+        return await this.#replay(cue, found, recordings.isOwn(file));
       if (!recordings.mayCall) throw await recordings.miss(call);
       return await this.#record(cue, call, file, repeat).finally(recordings.begin(file));
     } catch (error) {
       // A retry is the same call again.
       taken[repeat - 1] = false;
-      // It ends the whole request, so that no fallback can pass for an answer.
-      if (error instanceof Failure && error.code === 'not_recorded') this.#request.cancel(error);
+      // It ends the whole request, so that no fallback can pass for an answer. Other calls end with a copy.
+      if (error instanceof Failure && error.code === 'not_recorded')
+        this.#request.cancel(new Failure(error.code, error.message));
       throw error;
     }
   }
 
-  async #replay<Result>({ medium, attempt }: Cue<Result>, recording: Recording): Promise<Result> {
+  async #replay<Result>({ medium, attempt }: Cue<Result>, recording: Recording, isOwn: boolean): Promise<Result> {
     const { reply, error, usage, cost_usd: cost, latency_ms: latencyMs } = recording;
     await this.timeline.wait(latencyMs);
     if (attempt.cancellation.reason) throw attempt.cancellation.reason;
-    this.replays++;
+    if (isOwn) this.repeats++;
+    else this.replays++;
     attempt.isWritten = !error?.unfit;
     attempt.usage = usage;
     attempt.replayed = { cost, latencyMs };

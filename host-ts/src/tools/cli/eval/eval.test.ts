@@ -36,6 +36,7 @@ test('a model and a cascade are compared, recorded once, replayed with no key, a
   expect(live.comparisons[0].changed.slice(0, 2).map(({ text }) => text)).toEqual(['double 20', 'double 30']);
   // The cascade's strong calls are those that the model made already.
   expect([mock.calls.length, live.paid_usd]).toEqual([169, expect.closeTo(1.298)]);
+  expect([live.replayed_calls, live.shared_calls]).toEqual([0, 11]);
   expect(
     readdirSync(join(cwd, 'rec'))
       .map((name) => read(`rec/${name}`))

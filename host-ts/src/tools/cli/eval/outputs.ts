@@ -51,7 +51,7 @@ function whyNone({ variants, choosing_cases, confirming_cases }: SweepReport): s
 
 export async function publish(findings: Findings, options: OutputOptions): Promise<void> {
   const { evaluation, count, report, variants, rows, casesName } = findings;
-  const { paidUsd, replayedCalls } = evaluation;
+  const { paidUsd, replayedCalls, sharedCalls } = evaluation;
   const stopped = report.cases < count ? evaluation.stopped : undefined;
   const place =
     stopped?.line && stopped.failure.code === 'not_recorded'
@@ -64,16 +64,17 @@ export async function publish(findings: Findings, options: OutputOptions): Promi
 
   if (options.json) {
     const error = stopped && { code: stopped.failure.code, message: stop };
-    const outcome = { complete: !stopped, error, missed, paid_usd: paidUsd, replayed_calls: replayedCalls };
-    printJson({ ...report, ...outcome, sweep });
+    const outcome = { complete: !stopped, error, missed, paid_usd: paidUsd };
+    printJson({ ...report, ...outcome, replayed_calls: replayedCalls, shared_calls: sharedCalls, sweep });
   } else if (sweep) {
     console.log(`${table(documentRows(report.documents.slice(0, -variants.length)))}\n\n${sweepReport(sweep)}\n`);
     if (chosen) console.log(printable(`The cheapest variant that keeps it is ${variantName(chosen.values)}.`));
   } else if (report.cases > 0) console.log(textReport(report));
-  if (!options.json && (paidUsd > 0 || replayedCalls > 0))
-    console.error(
-      `\nThis run paid ${cost(paidUsd)}${replayedCalls > 0 ? ` and replayed ${replayedCalls} calls` : ''}.`,
-    );
+  if (!options.json && (paidUsd > 0 || replayedCalls > 0)) {
+    const replayed = replayedCalls > 0 ? ` and replayed ${replayedCalls} calls` : '';
+    const shared = sharedCalls > 0 ? ` ${sharedCalls} calls were equal to others, and shared their answers.` : '';
+    console.error(`\nThis run paid ${cost(paidUsd)}${replayed}.${shared}`);
+  }
 
   await write(options.html, () => htmlReport(report, casesName, [...findings.notes, ...missed]));
   await write(options.junit, () => junitReport(report, rows, stop));
