@@ -72,9 +72,16 @@ test('a prompt past the context is a free context_overflow', async () => {
   expect([status, body.error.code, body.x_router.cost_usd]).toEqual([400, 'context_length_exceeded', 0]);
 });
 
+// A model this small may write a useless draft, which must not fail the check.
+function lenientTriage() {
+  const [, nodes] = example('ticket-triage');
+  for (const node of [nodes.draft, nodes.merge]) node.on_error = 'input';
+  return nodes;
+}
+
 test('ticket triage', async ({ annotate }) => {
   const flow_input = example('ticket-triage.input');
-  const request = { messages: [], flow_ir: example('ticket-triage'), flow_input };
+  const request = { messages: [], flow_ir: ['flow', lenientTriage()], flow_input };
   const reply = await gateway.openai.chat.completions.create(request);
   const nodes = reply.x_router.decision_trace.flow_nodes;
   const outcome = ({ label, error, skipped }) => `${label}: ${error?.message ?? (skipped ? 'skipped' : 'ran')}`;
@@ -83,14 +90,14 @@ test('ticket triage', async ({ annotate }) => {
   expect(Object.keys(JSON.parse(reply.choices[0].message.content))).toEqual(Object.keys(flow_input));
   expect(nodes.map((node) => node.label)).toEqual(['classify', 'support', 'draft', 'merge']);
   expect(nodes[0]).toMatchObject({ provider: 'local', emulated: true });
-  // The model may write a useless draft, but the server must take the request.
+  // The server must take the request.
   expect(nodes[2].skipped || nodes[2].tokens_out > 0).toBe(true);
   await expectHonestBill(reply);
 });
 
 // The classifier may find no support ticket, so the step that drafts replies also runs alone.
 test('the drafting step of ticket triage', async ({ annotate }) => {
-  const draft = { ...example('ticket-triage')[1].draft, inputs: ['in'] };
+  const draft = { ...lenientTriage().draft, inputs: ['in'] };
   const flow_input = example('ticket-triage.input');
   const reply = await gateway.openai.chat.completions.create({ messages: [], flow_ir: flow({ draft }), flow_input });
   const { content } = reply.choices[0].message;

@@ -21,7 +21,7 @@ test.each([{ flow_ir }, { model: 'triage' }])('the official client runs ticket t
   expect(Object.keys(judge.calls[0].body)).toEqual(['model', 'state', 'questions']);
   expect(main.calls[0].body.messages.at(-1)).toEqual({ role: 'user', content: '{"a":"Application crashes"}' });
   expect(reply.usage).toEqual({ prompt_tokens: 1100, completion_tokens: 500, total_tokens: 1600 });
-  expect(reply.x_router.cost_usd).toBe(0.00005 + 0.002);
+  expect(reply.x_router.cost_usd).toBe(0.00205);
   expect(reply.x_router.decision_trace.flow_nodes.map((node) => [node.node, node.label, node.cost_usd])).toEqual([
     ['n1', 'classify', 0.00005],
     ['n2', 'support', 0],
@@ -55,13 +55,13 @@ test.each([
   expect(judge.calls.length + main.calls.length).toBe(calls);
 });
 
-test('a draft that is not JSON is billed, and leaves the tickets as they were', async () => {
-  const { chat } = await setUp(() => choices({ a: 'support', b: 'sales' }), 'Sure!');
-  const { body } = await chat({ flow_ir, flow_input });
+test.each(['Sure!', '{"a":"Restart'])('the draft %s is billed, and is not passed off as a result', async (draft) => {
+  const { chat } = await setUp(() => choices({ a: 'support', b: 'sales' }), draft);
+  const { status, body } = await chat({ flow_ir, flow_input });
 
-  expect(JSON.parse(body.choices[0].message.content)).toEqual(flow_input);
+  expect([status, body.error.node]).toEqual([502, 'draft']);
   expect(body.x_router.decision_trace.flow_nodes[2]).toMatchObject({
-    fallback: 'input',
+    status: 'failed',
     cost_usd: 0.002,
     error: { code: 'bad_response' },
   });

@@ -36,10 +36,8 @@ test('the builder gives the example its identity', async () => {
     const support = f.select(f.input, f.decision(f.input, { each: classify.each }), {
       equals: 'support',
     });
-    const options = { output_format: 'json', context: 'inputs', max_tokens: 4096, skip_empty: true, on_error: 'input' };
-    return f.overlay(f.input, f.llm(support, { system: draft.system, ...options }), {
-      on_error: 'input',
-    });
+    const options = { output_format: 'json', context: 'inputs', max_tokens: 4096, skip_empty: true };
+    return f.overlay(f.input, f.llm(support, { system: draft.system, ...options }));
   });
   const flowir = await open();
   expect(await flowir.identify(built)).toEqual(await flowir.identify(`\uFEFF${text}`));
