@@ -103,7 +103,9 @@ end
 ---@return Failure?
 function data.apply(node, inputs, max_records)
   local result, problem = operations[node.options.operation](node.options, inputs, max_records)
-  local excess = result ~= nil and typed.excess(result)
+  -- Quotes, commas and escapes may make pieces larger than a typed value, where the whole was not.
+  local bounds = node.options.operation == "split" and typed.excess_depth or typed.excess
+  local excess = result ~= nil and bounds(result)
   if result ~= nil and not excess then return result end
   return nil, failed(excess and excess.message or problem)
 end

@@ -24,13 +24,19 @@ local function too_deep(container, room)
 end
 
 ---@param value Json
+---@return Flaw?
+function typed.excess_depth(value)
+  local steps = type(value) == "table" and too_deep(value, limits.value_depth)
+  if not steps then return nil end
+  local message = "nothing in a typed value or flow may be inside more than %d arrays and objects"
+  return { message = string.format(message, limits.value_depth), steps = steps }
+end
+
+---@param value Json
 ---@return Flaw? # the bound that the value breaks
 function typed.excess(value)
-  local steps = type(value) == "table" and too_deep(value, limits.value_depth)
-  if steps then
-    local message = "nothing in a typed value or flow may be inside more than %d arrays and objects"
-    return { message = string.format(message, limits.value_depth), steps = steps }
-  end
+  local deep = typed.excess_depth(value)
+  if deep then return deep end
   -- Compact text is never longer than the text that was parsed.
   local is_short = json.kind(value) == "array" and value.source and value.to - value.from < limits.value_bytes
   if not is_short and #write(value) > limits.value_bytes then

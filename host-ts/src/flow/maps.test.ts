@@ -181,3 +181,15 @@ test('select and overlay take as many records as the decision with each that was
   const left = Object.values(JSON.parse(contentOf(await chat({ flow_ir, flow_input }))));
   expect(left).toEqual(Array.from({ length: 150 }, (_, n) => 2 * n + 1));
 });
+
+test('a text of 1 MiB is split and mapped, although its pieces take more than that as JSON', async () => {
+  const { chat, main } = await flowGateway({ answer: () => completion('ok') });
+  const messages = [{ role: 'user', content: 'line\n'.repeat(2 ** 18).slice(0, 2 ** 20) }];
+  const pieces = data('split', ['in'], { max_chars: 2 ** 19 + 9 });
+  const reply = await chat({ messages, flow_ir: flow({ pieces, all: map({}, ['pieces']) }) });
+  expect([contentOf(reply), main.calls.map(promptOf).join('').length]).toEqual(['["ok","ok"]', 2 ** 20]);
+
+  const kept = data('filter', ['pieces'], { op: 'exists' });
+  const { body } = await chat({ messages, flow_ir: flow({ pieces, kept }) });
+  expect(body.error).toMatchObject({ node: 'kept', message: expect.stringContaining('larger than 1048576 bytes') });
+});

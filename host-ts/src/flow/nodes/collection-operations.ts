@@ -5,7 +5,7 @@ import { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { LIMITS } from '../../base/language.ts';
 import type { DataOperation } from '../../ir/plan.ts';
-import { entriesOf, like, refuseLarge, typedResult } from './collection.ts';
+import { bounded, entriesOf, like, refuseLarge, typedResult } from './collection.ts';
 import { find, itemsOf, membersOf } from './path.ts';
 import { relates } from './value-operations.ts';
 
@@ -75,7 +75,7 @@ export function filtering(options: DataOperation<'filter'>): (inputs: readonly J
       const tested = tests.type === 'array' ? itemsOf(tests)[position] : membersOf(tests).get(key);
       return tested !== undefined && passes(find(tested, options.path ?? []));
     });
-    return toJson(like(items, kept));
+    return bounded(toJson(like(items, kept)));
   };
 }
 

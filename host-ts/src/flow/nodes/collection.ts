@@ -3,7 +3,7 @@
 import { nodeFailed } from '../../base/errors.ts';
 import { JsonError } from '../../base/json/error.ts';
 import type { Json } from '../../base/json/json.ts';
-import { MAX_TYPED_BYTES, toTypedValue } from '../../base/json/typed.ts';
+import { checkStrict, MAX_TYPED_BYTES, MAX_TYPED_DEPTH, toTypedValue } from '../../base/json/typed.ts';
 import { toJson } from '../../base/json/write.ts';
 import { itemsOf, membersOf } from './path.ts';
 
@@ -31,10 +31,19 @@ export function refuseLarge(bytes: number): void {
   if (bytes > MAX_TYPED_BYTES) throw nodeFailed(`the result is larger than ${MAX_TYPED_BYTES} bytes`);
 }
 
+/** For a part of an input, which is too large only if `split` made that input. */
+export function bounded(result: Json): Json {
+  refuseLarge(result.size);
+  return result;
+}
+
 /** Writes a result that may be larger or deeper than its parts, and holds it to the bounds of a typed value. */
-export function typedResult(value: unknown): Json {
+export function typedResult(value: unknown, { anySize = false } = {}): Json {
   try {
-    return toTypedValue(toJson(value));
+    const json = toJson(value);
+    if (!anySize) return toTypedValue(json);
+    checkStrict(json, MAX_TYPED_DEPTH);
+    return json;
   } catch (error) {
     throw error instanceof JsonError ? nodeFailed(`the result is no typed value: ${error.message}`) : error;
   }

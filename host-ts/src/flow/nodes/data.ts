@@ -3,7 +3,7 @@ import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { LIMITS } from '../../base/language.ts';
 import type { DataOperation } from '../../ir/plan.ts';
-import { refuseLarge } from './collection.ts';
+import { bounded } from './collection.ts';
 import { filtering, join, record, toList, toRecords } from './collection-operations.ts';
 import { follow, membersOf } from './path.ts';
 import { split } from './split.ts';
@@ -25,7 +25,7 @@ export function dataEvaluator(
 ): (inputs: readonly Json[]) => Json {
   switch (node.operation) {
     case 'project':
-      return (inputs) => follow(inputs[0] as Json, node.path, 'the input');
+      return (inputs) => bounded(follow(inputs[0] as Json, node.path, 'the input'));
     case 'split':
       return (inputs) => split(node, inputs[0] as Json);
     case 'join':
@@ -117,8 +117,7 @@ function recordsOf(value: Json, index: number, maxRecords: number): Records {
 }
 
 function fromRecords(records: Records): Json {
-  const result = toJson(records);
-  refuseLarge(result.size);
+  const result = bounded(toJson(records));
   knownRecords.set(result, records);
   return result;
 }

@@ -18,7 +18,8 @@ export function split(options: Split, input: Json): Json {
   for (const piece of wantsText ? textPieces(options, input) : collectionPieces(options, input)) {
     if (pieces.push(piece) > LIMITS.pieces) throw nodeFailed(`it gives more than ${LIMITS.pieces} pieces`);
   }
-  return typedResult(pieces);
+  // Quotes, commas and escapes may make it larger than a typed value, where the whole was not.
+  return typedResult(pieces, { anySize: true });
 }
 
 function* textPieces({ separator, max_chars: maxChars }: Split, input: Json): Generator<string> {
