@@ -34,7 +34,7 @@ type Params = Parameters<typeof askedOutput>[0];
 function priceAt(offer: Offer, params: Params, { calls, bytes, decides }: Load): Price {
   const { candidate, target, callKind } = offer;
   if (typeof candidate.price_in !== 'number' || typeof candidate.price_out !== 'number')
-    throw new Unbounded(`${nameOf(offer)} has no price`);
+    throw new Unbounded(`${nameOf(offer)} has no price; give the offer price_in and price_out`);
   const isChat = callKind === 'chat' || target.emulated;
   // A chat model that decides gets its questions twice, as instructions and as a schema.
   const tokens = isChat && decides ? 2 * bytes + calls * PREAMBLE_TOKENS : bytes;
@@ -43,7 +43,9 @@ function priceAt(offer: Offer, params: Params, { calls, bytes, decides }: Load):
     const most = target.maxOutputTokens ?? target.profile?.max_output_tokens ?? candidate.capabilities?.context;
     if (typeof most === 'number') one.output = most;
     else if (candidate.price_out > 0)
-      throw new Unbounded(`neither it nor ${nameOf(offer)} has a limit on output tokens`);
+      throw new Unbounded(
+        `neither it nor ${nameOf(offer)} has a limit on output tokens; give the node max_tokens, or the offer max_output_tokens`,
+      );
   }
   // At the rates of the largest call that there could be, since a long prompt may be dearer by the token.
   const inputCost = upperCost(offer, { ...one, output: 0 });

@@ -52,9 +52,9 @@ test('a branch costs its dearest arm, and a choose both', async () => {
 });
 
 test.each([
-  [ask(['in'], { max_tokens: undefined }), 'limit on output tokens'],
+  [ask(['in'], { max_tokens: undefined }), 'give the node max_tokens, or the offer max_output_tokens'],
   [{ kind: 'model', inputs: ['in'], passthrough: true }, 'the caller asked for'],
-  [ask(['in'], { model: 'unpriced' }), 'has no price'],
+  [ask(['in'], { model: 'unpriced' }), 'has no price; give the offer price_in and price_out'],
 ])('a cost that has no ceiling is null, with the reason: %j', async (node, reason) => {
   const { ceiling } = await greedy((config) => ({
     ...config,

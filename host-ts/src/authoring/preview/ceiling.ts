@@ -6,6 +6,7 @@ import type { Gateway } from '../../gateway/gateway.ts';
 import { Job } from '../../gateway/job.ts';
 import type { DecisionNode, LlmNode, PlanNode } from '../../ir/plan.ts';
 import type { Program } from '../../ir/programs.ts';
+import { roundedUsd } from '../../upstream/offers/cost.ts';
 import { type Load, type Price, pricesFor, Unbounded } from './call-prices.ts';
 import { callsWithin, type ForeseenCall } from './node-calls.ts';
 import { decisionLoad, FRAME_BYTES, itemsOf, localSize, type Size, shownBytes, sum, writtenBytes } from './sizes.ts';
@@ -117,7 +118,7 @@ export function ceilingOf(
 
   const known = { max_calls: program.maxCalls, input_bytes: inputBytes };
   try {
-    return { ...known, max_cost_usd: flow(program.plan.nodes, { bytes: inputBytes }, 1).usd };
+    return { ...known, max_cost_usd: roundedUsd(flow(program.plan.nodes, { bytes: inputBytes }, 1).usd) };
   } catch (error) {
     if (!(error instanceof Unbounded)) throw error;
     return { ...known, max_cost_usd: null, unbounded: error.message };

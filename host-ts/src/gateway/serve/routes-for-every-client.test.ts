@@ -40,7 +40,7 @@ describe.each(CLIENTS)('a $name client', (client) => {
       const reply = await ask(url, client.picture('Zürich'), { system: 'Mine', stream });
 
       expect(reply).toMatchObject({ text: 'Rules: Q: Zürich', tokens: [1100, 500] });
-      if (!client.hidesXRouter) expect(reply.xRouter).toMatchObject({ provider: 'main', cost_usd: 0.00005 + 0.002 });
+      if (!client.hidesXRouter) expect(reply.xRouter).toMatchObject({ provider: 'main', cost_usd: 0.00205 });
     },
   );
 

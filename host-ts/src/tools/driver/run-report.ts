@@ -1,3 +1,4 @@
+import { toJson } from '../../base/json/write.ts';
 import { billOf, hasStarted, type NodeRun } from '../../flow/node-run.ts';
 import type { FlowRun } from '../../flow/scheduler.ts';
 import { asJson, type Value } from '../../flow/values.ts';
@@ -34,11 +35,15 @@ export function runReport(flow: FlowRun, sent: Sent, elapsedMs: number) {
   }
   const remembered = started
     .filter(([, { node, status }]) => 'once' in node && node.once && status === 'ok')
-    .map(([label, { value }]) => [label, asJson(value as Value).text()] as const);
+    .filter(([, { policyChoice }]) => !policyChoice?.fallback)
+    .map(([label, { value, policyChoice }]) => {
+      const answer = policyChoice ? toJson(policyChoice.choice) : asJson(value as Value);
+      return [label, answer.text()] as const;
+    });
   return {
     elapsed_ms: elapsedMs,
-    cost_usd: bill.cost,
-    known_cost_usd: bill.known,
+    cost_usd: bill.hasUnknown ? null : bill.unrounded,
+    known_cost_usd: bill.unrounded,
     timeline: new Map(started.map(([place, run]) => [place, timelineEntry(run)])),
     routes,
     remembered: remembered.length > 0 ? new Map(remembered) : undefined,

@@ -12,6 +12,9 @@ export interface Prices {
 /** What some usage costs in USD, or null when that cannot be known. */
 export type Pricing = (usage: Usage) => number | null;
 
+/** To a millionth of a microdollar, which drops the noise that binary fractions leave. */
+export const roundedUsd = (usd: number) => Math.round(usd * 1e12) / 1e12;
+
 export function flatPricing({ input, output, cacheRead, cacheWrite, cacheWrite1h }: Prices): Pricing {
   if (input === undefined || output === undefined) return () => null;
   return (usage) => {
@@ -25,7 +28,7 @@ export function flatPricing({ input, output, cacheRead, cacheWrite, cacheWrite1h
       (usage.cacheWrite - usage.cacheWrite1h) * (cacheWrite ?? input) +
       usage.cacheWrite1h * (cacheWrite1h ?? cacheWrite ?? input) +
       (usage.output ?? 0) * output;
-    return microdollars / 1e6;
+    return roundedUsd(microdollars / 1e6);
   };
 }
 
@@ -38,13 +41,13 @@ export function attemptCost(billable: boolean, usage: Usage | undefined, pricing
 export function promptCacheSaving(usage: Usage | undefined, pricing: Pricing): number {
   if (!usage || usage.cacheRead + usage.cacheWrite === 0) return 0;
   const [paid, plain] = [pricing(usage), pricing({ ...usage, cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0 })];
-  // Equal prices summed in another order differ in their last digits.
-  return paid === null || plain === null ? 0 : Math.round((plain - paid) * 1e12) / 1e12 || 0;
+  return paid === null || plain === null ? 0 : roundedUsd(plain - paid) || 0;
 }
 
 /** A running total of costs and usage, which remembers that a cost was unknown. */
 export class Bill {
-  known = 0;
+  /** The known costs as they add up, which is how the core gives them. */
+  unrounded = 0;
   hasUnknown = false;
   /** USD that caches took off, the providers' and ours. */
   saved = 0;
@@ -52,31 +55,35 @@ export class Bill {
   private estimates = 0;
   usage: Usage | undefined;
 
+  get known(): number {
+    return roundedUsd(this.unrounded);
+  }
+
   get cost(): number | null {
     return this.hasUnknown ? null : this.known;
   }
 
   /** All that is booked, while some of it is an estimate. */
   get estimated(): number | undefined {
-    return this.hasUnknown ? this.known + this.estimates : undefined;
+    return this.hasUnknown ? roundedUsd(this.unrounded + this.estimates) : undefined;
   }
 
   /** Whether any money was spent, or may have been. */
   get charged(): boolean {
-    return this.hasUnknown || this.known > 0;
+    return this.hasUnknown || this.unrounded > 0;
   }
 
   add(cost: number | null, usage: Usage | undefined, estimate = 0): void {
     this.estimates += estimate;
     if (cost === null) this.hasUnknown = true;
-    else this.known += cost;
+    else this.unrounded += cost;
     if (usage) this.usage = this.usage ? addUsage(this.usage, usage) : usage;
   }
 
   include(other: Bill): void {
-    this.add(other.known, other.usage, other.estimates);
+    this.add(other.unrounded, other.usage, other.estimates);
     this.hasUnknown ||= other.hasUnknown;
-    this.saved += other.saved;
+    this.saved = roundedUsd(this.saved + other.saved);
   }
 }
 
