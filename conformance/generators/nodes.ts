@@ -148,9 +148,10 @@ const llm: fc.Arbitrary<Draft> = fc.record({
       output_format: is('json'),
       context: is('inputs'),
       max_tokens: fc.integer({ min: 1, max: 4096 }),
+      once: is(true),
       ...modelOptions,
     },
-  ),
+  ).map((node) => (node.routing ? node : { ...node, once: undefined })),
   reach: reach(1, 3),
   reply: generation,
 });

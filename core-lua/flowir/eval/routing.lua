@@ -2,6 +2,7 @@
 local decision = require("flowir.eval.decision")
 local json = require("flowir.json.value")
 local wait = require("flowir.eval.wait")
+local write = require("flowir.json.write")
 
 local RECENT_TURNS, TURN_BYTES, PROMPT_BYTES = 6, 1000, 8000
 local GAP = " [\226\128\166] "
@@ -69,9 +70,17 @@ end
 ---@param limit Limit the node's
 ---@param run Run
 ---@param go_on fun(): Result|Wait|nil, NodeFailure? the rest of the node, once `step.route` has its choice
----@return Wait
+---@return Result|Wait|nil
+---@return NodeFailure?
 return function(step, prompt, limit, run, go_on)
   local node, routing = step.node, step.node.options.routing.values
+  local earlier = node.options.once and json.given(json.given(run.facts, "remembered"), node.label)
+  for name in json.members(routing.choices) do
+    if earlier and earlier == write(name) then
+      step.route = { choice = name }
+      return go_on()
+    end
+  end
   local question = as_decision(routing)
   local state = fitted_state(question, prompt, node.options.context == "inputs" and {} or run.history)
   step.route = { state = state }

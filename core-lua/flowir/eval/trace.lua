@@ -23,6 +23,12 @@ local write = require("flowir.json.write")
 ---@field cost_usd number|false false when unknown
 ---@field known_cost_usd number
 
+local function kept_answer(step)
+  if not step.node.options.once or step.status ~= "ok" then return nil end
+  if not step.route then return write(step.result.value) end
+  return not step.route.fallback and write(step.route.choice) or nil
+end
+
 local function traced_node(step, label, trace)
   local forwards, models, attempts = {}, {}, {}
   for _, call in ipairs(step.calls) do
@@ -40,7 +46,7 @@ local function traced_node(step, label, trace)
   return {
     label = label, status = step.status, start_ms = step.start_ms, finish_ms = step.finish_ms,
     error = step.failure and step.failure.reason, route = step.route,
-    answer = step.node.options.once and step.status == "ok" and write(step.result.value) or nil,
+    answer = kept_answer(step),
     forwards = forwards[1] and forwards, models = models[1] and models, attempts = attempts[1] and attempts,
   }
 end

@@ -90,6 +90,9 @@ function rules.llm(options, _, at, faults)
   if options.repairs and not (options.schema or options.output_format) then
     faults:add({ at, "repairs" }, 'there is nothing to repair without "schema" or "output_format"')
   end
+  if options.once and not options.routing then
+    faults:add({ at, "once" }, 'there is nothing to decide once without "routing"')
+  end
   if options.prompt and options.template then
     faults:add({ at, "template" }, '"prompt" and "template" both write the prompt: give only one')
   end

@@ -109,7 +109,7 @@ schema.kinds = {
     required = {},
     optional = {
       "model", "prompt", "system", "policy", "template", "routing", "output_format", "context", "max_tokens",
-      "timeout_ms", "skip_empty", "on_error", "schema", "repairs",
+      "timeout_ms", "skip_empty", "on_error", "schema", "repairs", "once",
     },
   },
   decision = {

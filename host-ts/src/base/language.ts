@@ -188,6 +188,7 @@ export interface KindOptions {
     on_error?: 'input';
     schema?: string;
     repairs?: number;
+    once?: boolean;
   };
   map: { flow: string; max_items: number; concurrency?: number; on_error?: 'input' };
   model: {

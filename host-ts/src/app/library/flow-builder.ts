@@ -46,6 +46,8 @@ export interface LlmOptions extends ModelOptions {
     min_confidence: number;
     timeout_ms: number;
   };
+  /** Keeps the choice of `routing` for the rest of the conversation. */
+  once?: boolean;
 }
 
 export interface OverlayOptions extends NodeOptions {

@@ -62,7 +62,14 @@ export function runLlm(
   return within(node.timeout_ms ?? Infinity, false, context, async (cancellation) => {
     let { policy } = node;
     const { routing } = node;
-    if (routing) {
+    const recalling = node.once ? effects.routing.conversation.recall(node) : undefined;
+    const earlier = recalling instanceof Promise ? await recalling : recalling;
+    const remembered = earlier && routing?.choices.find(({ name }) => JSON.stringify(name) === earlier);
+    if (remembered) {
+      run.isRemembered = true;
+      run.policyChoice = { call: new CallTrace(), choice: remembered.name };
+      policy = remembered.policy;
+    } else if (routing) {
       const outcome = { call: new CallTrace() };
       run.policyChoice = outcome;
       policy = await within(routing.timeout_ms, false, { clock, cancellation }, (limited) =>
@@ -78,10 +85,15 @@ export function runLlm(
       if (cancellation.reason) throw cancellation.reason;
     }
     const generate = (call: NodeCall<LlmNode>) => effects.generate(call, prompt, role);
-    return tryModels<Value>(node, run, cancellation, (record) => {
+    const result = tryModels<Value>(node, run, cancellation, (record) => {
       const call = { node, policy, cancellation, record };
       return givesJson(node) ? generateJson(call, run, generate) : generate(call);
     });
+    const { choice, fallback } = run.policyChoice ?? {};
+    if (!node.once || remembered || fallback) return result;
+    const value = await result;
+    effects.routing.conversation.keep(node, JSON.stringify(choice));
+    return value;
   });
 }
 

@@ -66,3 +66,18 @@ test('a 30 MB message is routed by its ends and generated from whole', { timeout
   expect(judge.calls[0].body.state.prompt).toMatch(/^STARTé+ \[…\] é+END$/);
   expect(cheap.calls[0].body.messages.map((message) => message.content === content)).toEqual([true]);
 });
+
+test('with once, a conversation keeps the first choice that is no fallback', async () => {
+  const verdicts = [verdict(0.1), verdict(0.9), verdict(0.9, 'hard')];
+  const generate = () => completion('ok');
+  const [cheap, dear, judge] = await Promise.all([generate, generate, () => verdicts.shift()()].map(mockProvider));
+  const { chat } = await startGateway(configOf({ cheap, dear, judge }));
+  const flow_ir = flow({ answer: llm(['in'], { routing, once: true }) });
+  const traces = [];
+  for (const prompt_cache_key of ['a', 'a', 'a', 'b'])
+    traces.push(traceOf(await chat({ messages: HELLO, flow_ir, prompt_cache_key }), 'answer'));
+
+  expect(traces.map(({ provider }) => provider)).toEqual(['dear', 'cheap', 'cheap', 'dear']);
+  expect(traces[2]).toMatchObject({ remembered: true, routing: { choice: 'easy', cost_usd: 0 } });
+  expect(judge.calls).toHaveLength(3);
+});

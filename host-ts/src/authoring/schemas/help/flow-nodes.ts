@@ -6,7 +6,7 @@ export const FLOW_HELP: Help = {
   policy: 'A policy that chooses among the offers, in place of the profile.',
   skip_empty: 'When the first input is a typed `{}` or `[]`, the node passes it on and calls no model.',
   on_error: 'When the node fails, it passes its first input on and the flow continues.',
-  once: 'The node keeps its first answer for the rest of the conversation.',
+  once: 'The node keeps its first answer for the rest of the conversation. An `llm` node keeps the choice of its `routing`.',
 
   ...under('llm', {
     system: 'A system message. An empty one is not sent.',
