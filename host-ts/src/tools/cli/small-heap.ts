@@ -37,10 +37,14 @@ export function keepHeapSmall(): void {
     const isFree = now < freeUntil;
     // V8 shrinks the young generation in a quiet spell, and then it must be able to grow back.
     const factor = isFree || youngBytes() < 0.75 * YOUNG_BYTES ? 2 : 1;
+    const flags = [
+      `--semi-space-growth-factor=${factor}`,
+      `--heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`,
+      // Waking other threads takes longer than collecting so little.
+      isFree ? '--parallel-scavenge' : '--no-parallel-scavenge',
+    ];
     // Each time, since the start of any worker thread sets the factor back to 2.
-    setFlagsFromString(
-      `--semi-space-growth-factor=${factor} --heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`,
-    );
+    setFlagsFromString(flags.join(' '));
   };
   // V8 may double the young generation at its very next collection.
   steer();
