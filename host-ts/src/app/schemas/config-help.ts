@@ -47,6 +47,7 @@ const FILTER: Help = {
   request_id: 'The id of a request.',
   user: 'A `user_id`, `token_id` or `account`.',
   org_id: 'An organisation.',
+  team_id: 'A team.',
   session: 'The name of a conversation.',
   route: 'The name of a route.',
   status: 'A status such as `429`, or a class such as `5xx`.',
