@@ -139,6 +139,16 @@ describe('the writer', () => {
     expect(write(value).toString()).toBe('{"10":[1.50, 9007199254740993,"é",{ },1.50],"2":{"kept":null}}');
   });
 
+  test.each(['🙂', '\ud83d', '\ude42', '"\n\\', 'é'])(
+    'writes a long text with %j at any border of its slices',
+    (odd) => {
+      for (let before = 65_533; before <= 65_537; before++) {
+        const text = `${'a'.repeat(before)}${odd}${'b'.repeat(140_000)}${odd}`;
+        expect(write(text).equals(Buffer.from(JSON.stringify(text)))).toBe(true);
+      }
+    },
+  );
+
   test('leaves a large run of items where it lies', () => {
     const source = Json.parse(JSON.stringify(Array(2000).fill('x'.repeat(100))));
     const parts = writeParts({ messages: ['first', ...source.items()] });

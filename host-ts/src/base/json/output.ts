@@ -12,6 +12,9 @@ const NOTED_SPAN_BYTES = 2048;
 // A span this large is sent from where it lies, so the nodes of a flow share one copy of a conversation.
 const SHARED_SPAN_BYTES = 128 * 1024;
 const MOST_BYTES_PER_UNIT = 3;
+// Escaping a text whole makes two copies of it, so a longer one is escaped in slices, and only where it must be.
+const SLICE_UNITS = 64 * 1024;
+const MAY_NEED_ESCAPE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
 /** For each byte of valid JSON text: its one or two bytes in a string, with their number above them. */
 const QUOTED = Int32Array.from({ length: 256 }, (_, byte) => byte | (1 << 16));
@@ -112,7 +115,19 @@ export class Output {
         return;
       }
     }
-    this.text(JSON.stringify(text));
+    if (length > SLICE_UNITS) this.longString(text);
+    else this.text(JSON.stringify(text));
+  }
+
+  private longString(text: string): void {
+    this.byte(QUOTE);
+    for (let start = 0, end = 0; start < text.length; start = end) {
+      end = start + SLICE_UNITS;
+      if ((text.codePointAt(end - 1) ?? 0) > 0xffff) end++;
+      const slice = text.slice(start, end);
+      this.text(MAY_NEED_ESCAPE.test(slice) ? JSON.stringify(slice).slice(1, -1) : slice);
+    }
+    this.byte(QUOTE);
   }
 
   /** With a `view` of the bytes, a short span is copied faster. */
