@@ -18,3 +18,9 @@ export function freeBytes({ buffer, length }: Buffer): void {
   // What is transferred through a closed port is dropped.
   nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
 }
+
+export function joinAndFree(parts: readonly Buffer[]): Buffer {
+  const whole = Buffer.concat(parts);
+  parts.forEach(freeBytes);
+  return whole;
+}

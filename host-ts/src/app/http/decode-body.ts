@@ -1,5 +1,6 @@
 import { decodersOf, KNOWN_CODINGS } from '../../base/content-coding.ts';
 import { Failure, quote } from '../../base/errors.ts';
+import { freeBytes, joinAndFree } from '../../base/free-bytes.ts';
 
 /**
  * Undoes a request's `Content-Encoding`. `admit` is told of each decoded piece, with the size of the body so far,
@@ -16,16 +17,16 @@ export async function decodeBody(
     throw new Failure('unsupported_encoding', message);
   }
   let body = encoded;
+  const parts: Buffer[] = [];
   try {
     for (const decoder of decoders) {
-      const parts: Buffer[] = [];
       let size = 0;
       for await (const part of decoder.end(body)) {
         size += part.length;
         admit(part.length, size);
         parts.push(part);
       }
-      body = Buffer.concat(parts);
+      body = joinAndFree(parts.splice(0));
     }
     return body;
   } catch (error) {
@@ -34,5 +35,6 @@ export async function decodeBody(
     throw new Failure('invalid_request', message);
   } finally {
     for (const decoder of decoders) decoder.destroy();
+    parts.forEach(freeBytes);
   }
 }

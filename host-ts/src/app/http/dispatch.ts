@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { Failure, isSpendRefusal } from '../../base/errors.ts';
+import { freeBytes } from '../../base/free-bytes.ts';
 import { JsonError } from '../../base/json/error.ts';
 import { work } from '../../base/json/work.ts';
 import { write } from '../../base/json/write.ts';
@@ -39,7 +40,10 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
   let failure: Failure | undefined;
   response.setHeader('x-request-id', job.client.requestId);
   response.on('close', () => {
-    if (!response.writableEnded) job.cancellation.cancel(new Failure('cancelled', 'the client left'));
+    if (response.writableEnded) return;
+    const cancel = () => job.cancellation.cancel(new Failure('cancelled', 'the client left'));
+    if (share) share.stop(cancel);
+    else cancel();
   });
   await afterReads();
   try {
@@ -79,6 +83,8 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
     work.stepsLeft = Number.POSITIVE_INFINITY;
     failure = failureOf(error, gateway, job);
     if (failure.code === 'request_timeout') response.shouldKeepAlive = false;
+    // The rest of a refused body is read anyway, so that its client gets to see the answer.
+    if (!request.complete) request.on('data', freeBytes);
     const stream = call?.stream;
     stream?.stop();
     if (!response.headersSent && !stream?.encoder.failsInStream?.(failure)) {

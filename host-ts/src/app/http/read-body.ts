@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { Failure } from '../../base/errors.ts';
-import { freeBytes } from '../../base/free-bytes.ts';
+import { freeBytes, joinAndFree } from '../../base/free-bytes.ts';
 import { BYTES_PER_VALUE, work } from '../../base/json/work.ts';
 import type { Soon } from '../../base/soon.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
@@ -89,10 +89,11 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
     const fail = (failure: unknown) => {
       stopWatching?.();
       request.off('data', collect).off('end', finish);
-      parts.length = 0;
+      for (const unused of whole ? [whole] : parts.splice(0)) freeBytes(unused);
       whole = undefined;
       reject(failure);
     };
+    const leave = () => fail(clientLeft());
     const collect = (part: Buffer) => {
       try {
         if (size + part.length > limit) throw tooLarge(limit);
@@ -109,8 +110,9 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
     };
     const finish = () => {
       stopWatching?.();
+      request.off('error', leave);
       if (parts.length > 1) share.release((parts.length - 1) * PART_BYTES);
-      resolve(whole ?? (parts.length === 1 ? (parts[0] as Buffer) : join(parts.splice(0))));
+      resolve(whole ?? (parts.length === 1 ? (parts[0] as Buffer) : joinAndFree(parts.splice(0))));
     };
     const watch = (sizeBefore: number) => {
       stopWatching = clock.after(UPLOAD_STALL_MS, () =>
@@ -118,15 +120,8 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
       );
     };
     watch(0);
-    request.on('data', collect).on('end', finish);
-    request.on('error', () => fail(clientLeft()));
+    request.on('data', collect).on('end', finish).on('error', leave);
   });
-}
-
-function join(parts: Buffer[]): Buffer {
-  const whole = Buffer.concat(parts);
-  parts.forEach(freeBytes);
-  return whole;
 }
 
 function stalled(): Failure {

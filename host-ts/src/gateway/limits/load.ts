@@ -13,6 +13,8 @@ export class KeyLoad {
   heavyRequests = 0;
   readonly light = new Lane(this, false);
   readonly heavy = new Lane(this, true);
+  /** Requests whose clients have left, which must not wait behind the key's other work while their calls cost money. */
+  readonly ending = new Lane(this, false);
   /** Served in order. */
   readonly awaitingCalls = new Set<Attempt>();
   /** Whichever fits goes first. */

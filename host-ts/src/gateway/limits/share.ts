@@ -2,6 +2,7 @@ import type { Account, CallPlace, Cancellable } from '../../base/account.ts';
 import { Failure } from '../../base/errors.ts';
 import { work } from '../../base/json/work.ts';
 import type { Soon } from '../../base/soon.ts';
+import type { Lane } from './lane.ts';
 import type { KeyLoad, Load } from './load.ts';
 import { type Bounds, boundsOf } from './memory-bounds.ts';
 import { busyRefusal } from './refusal.ts';
@@ -19,6 +20,8 @@ const STEPS = 64_000_000;
 export const QUICK_BYTES = 16 * 1024;
 /** The plain request's own work is below this, and noise from the machine mostly too. */
 const NOTABLE_MS = 1;
+/** Ending more takes over a millisecond. */
+const FEW_CALLS = 16;
 
 /**
  * One request's account. A key may take only as much as it leaves free, so one key gets half, two get a third each, and
@@ -32,6 +35,7 @@ export class Share implements Account {
   readonly #hasKey: boolean;
   #bytes = 0;
   #calls = 0;
+  #callsAskedFor = 0;
   #isHeavy = false;
   #isOver = false;
   /** The places of silent attempts whose standbys have not yet come. */
@@ -113,6 +117,7 @@ export class Share implements Account {
   }
 
   startCall(bytes: number, cancellation: Cancellable): Soon<CallPlace> {
+    this.#callsAskedFor++;
     const lender = this.#silent?.values().next().value;
     // In an outage silent attempts may have all the places, and a standby that waited for one would wait for good.
     const hasPlace = lender ? this.#silent?.delete(lender) : this.#key.awaitingCalls.size === 0 && this.#mayCall();
@@ -123,11 +128,10 @@ export class Share implements Account {
 
   turn(): Promise<void> | undefined {
     const { turns } = this.#load;
-    const lane = this.#isHeavy ? this.#key.heavy : this.#key.light;
     const hasTurn = turns.isHeldBy(this);
     if (hasTurn) work.stepsLeft = STEPS;
-    const mayGoOn = hasTurn ? turns.hasTimeLeft : !turns.needsTurn(lane);
-    return mayGoOn ? undefined : turns.take(lane, this, STEPS);
+    const mayGoOn = hasTurn ? turns.hasTimeLeft : !turns.needsTurn(this.#lane);
+    return mayGoOn ? undefined : turns.take(this.#lane, this, STEPS);
   }
 
   worked(ms: number): void {
@@ -147,6 +151,16 @@ export class Share implements Account {
       work.stepsLeft = stepsLeft;
       this.worked(performance.now() - startedAt);
     }
+  }
+
+  /** Ending the calls of a wide flow is a stretch of work too, and a key's clients may all leave at once. */
+  stop(cancel: () => void): void {
+    if (this.#callsAskedFor <= FEW_CALLS) cancel();
+    else void this.#load.turns.take(this.#key.ending, this, Number.POSITIVE_INFINITY).then(cancel);
+  }
+
+  get #lane(): Lane {
+    return this.#isHeavy ? this.#key.heavy : this.#key.light;
   }
 
   isTooLarge(bytes: number): boolean {
@@ -178,7 +192,7 @@ export class Share implements Account {
       await waiting;
     }
     // Many may be let go at once.
-    await load.turns.take(this.#isHeavy ? key.heavy : key.light, this, STEPS);
+    await load.turns.take(this.#lane, this, STEPS);
     return place;
   }
 

@@ -55,6 +55,18 @@ test('a call that waits is given up when its client leaves', async () => {
   expect([(await first).status, (await ask('ann')).status, main.calls.length]).toEqual([200, 200, 2]);
 });
 
+test('the calls of wide flows are all closed when their clients leave together', async () => {
+  const { answer, release } = holding();
+  const { open, main, load } = await startTenants({ answer, limits: { calls_in_flight: 60 } });
+  const clients = times(3, () => open('ann', CHAT, Buffer.from(JSON.stringify(WIDE))));
+  await until(() => expect([main.calls.length, load.of('ANN').awaitingCalls.size]).toEqual([30, 30]));
+  const take = vi.spyOn(load.turns, 'take');
+  for (const { sending } of clients) sending.destroy();
+  await until(() => expect(load).toMatchObject({ calls: 0, bytes: 0, requests: 0 }));
+  expect(take.mock.calls.filter(([lane]) => lane === load.of('ANN').ending)).toHaveLength(3);
+  release();
+});
+
 test("a new flow is admitted before another key's two large policies of numbers", async () => {
   const { post, ask, load } = await startTenants();
   const finished = [];
