@@ -3,7 +3,6 @@
 import { Json } from '../base/json/json.ts';
 import { work } from '../base/json/work.ts';
 import { toJson } from '../base/json/write.ts';
-import { andThen } from '../base/soon.ts';
 import { feedsBlock } from '../ir/feeds-block.ts';
 import { accusersOf } from '../ir/guards.ts';
 import type { DataNode, FlowPlan, PlanNode } from '../ir/plan.ts';
@@ -22,7 +21,7 @@ import { mapWork } from './nodes/map.ts';
 import { runDecision, runLlm } from './nodes/model-nodes.ts';
 import { once } from './nodes/once.ts';
 import { chosenIndex } from './nodes/value-operations.ts';
-import type { Evaluator, Step } from './step.ts';
+import type { Evaluator, RunContext, Step } from './step.ts';
 import { memoryOf } from './value-memory.ts';
 import { asJson, asResult, type Value } from './values.ts';
 
@@ -72,13 +71,19 @@ function charged({ kind }: PlanNode, evaluate: Evaluator): Evaluator {
     const before = work.bytesMade;
     const result = evaluate(inputs, context, run);
     // What a node wrote on its way to a call is charged by that call.
-    const written = result instanceof Promise ? 0 : work.bytesMade - before;
-    return andThen(result, (value) => {
-      context.cancellation.account.hold(memoryOf(value, inputs, written));
-      return value;
-    });
+    if (result instanceof Promise) return holdLater(result, inputs, context);
+    return hold(result, inputs, work.bytesMade - before, context);
   };
 }
+
+function hold(value: Value, inputs: readonly Value[], written: number, { cancellation }: RunContext): Value {
+  cancellation.account.hold(memoryOf(value, inputs, written));
+  return value;
+}
+
+// Apart, since a closure would cost every node an allocation.
+const holdLater = (result: Promise<Value>, inputs: readonly Value[], context: RunContext) =>
+  result.then((value) => hold(value, inputs, 0, context));
 
 function evaluatorOf(
   node: PlanNode,

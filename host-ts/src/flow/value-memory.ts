@@ -33,8 +33,8 @@ export function memoryOfRun(nodes: readonly PlanNode[]): number {
 export function memoryOf(value: Value, inputs: readonly Value[], written: number): number {
   if (inputs.includes(value)) return 0;
   if (value instanceof Json) {
-    const isSpanOfInput = inputs.some((input) => input instanceof Json && input.bytes === value.bytes);
-    return VALUE_BYTES + (isSpanOfInput ? 0 : value.size);
+    for (const input of inputs) if (input instanceof Json && input.bytes === value.bytes) return VALUE_BYTES;
+    return VALUE_BYTES + value.size;
   }
   let bytes = VALUE_BYTES + written + BYTES_PER_CHARACTER * value.text.length;
   for (const port of value.ports?.values() ?? []) bytes += memoryOf(port, inputs, 0);

@@ -42,8 +42,9 @@ function ofMessage(message: Json): Passage {
   const parts = contentItems(message);
   const said = parts.flatMap(partTexts).map((text) => text.string() as string);
   const isPlain = parts.length === 1 && parts[0]?.type === 'string' && message.hasOnlyKeys(PLAIN_MEMBERS);
-  const read = isPlain ? undefined : new Set(said);
-  const beside = read ? proseIn(message, 'format', '', (text) => read.has(text)) : [];
+  // A set would hash each text, and most messages have one.
+  const read = said.length > 1 ? new Set(said) : undefined;
+  const beside = isPlain ? [] : proseIn(message, 'format', '', (text) => read?.has(text) ?? text === said[0]);
   return { source, said, beside: beside.concat(said.flatMap(unescaped)) };
 }
 

@@ -2,8 +2,10 @@
  * A guard's nodes read the last message, and that verdict is what the rest of the flow sees. Before a block lets the request
  * pass, it computes its condition again for all the other text that the caller wrote.
  */
+
 import { hash } from 'node:crypto';
 import { Failure } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { steers } from '../../ir/guards.ts';
@@ -64,7 +66,7 @@ export function readingOn(
     };
     const readAll = (rounds: Round[]) =>
       rounds.length > 0 ? inTurns(rounds, context, read).then(() => passed) : passed;
-    const rounds = roundsOf(block, ran, { ...context, input, routing, guards });
+    const rounds = roundsOf(block, ran, extended(context, { input, routing, guards }));
     return rounds instanceof Promise ? rounds.then(readAll) : readAll(rounds);
   };
 }
@@ -110,7 +112,7 @@ class Rereading {
     this.round = round;
     this.first = context.nodes;
     this.runs = [...context.nodes];
-    this.context = { ...context, nodes: this.runs, isRereading: true };
+    this.context = extended(context, { nodes: this.runs, isRereading: true });
   }
 
   valueOf(index: number): Promise<Value> {

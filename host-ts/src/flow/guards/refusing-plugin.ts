@@ -1,3 +1,4 @@
+import { extended } from '../../base/extended.ts';
 import type { PluginNode } from '../../ir/routing-nodes.ts';
 import type { Evaluator, RunContext } from '../step.ts';
 import type { Value } from '../values.ts';
@@ -15,7 +16,7 @@ export function refusingPlugin(
     const first = call(inputs, context);
     if (isRereading || !guards?.refuses(node)) return first;
     return first.then(async (value) => {
-      for (const round of pluginRounds([node], { ...context, routing, guards }))
+      for (const round of pluginRounds([node], extended(context, { routing, guards })))
         await call(
           inputs.map((given, position) => round(node, position) ?? given),
           context,

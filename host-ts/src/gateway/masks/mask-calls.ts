@@ -1,5 +1,7 @@
 /** Masks every kind of call as it leaves. */
+
 import { Failure, invalidRequest, quote } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { plainTexts } from '../../flow/guards/passages.ts';
@@ -27,7 +29,7 @@ export function maskingCalls(masks: Masks, maskings: readonly Masking[], job: Jo
           masked = await masks.apply(masking, masked, 'format', on, maskedAlready(masking, call.request));
         return masked === body ? body : withoutAlteredThinking(body, masked);
       };
-      const sent = next.chat({ ...call, request: { ...call.request, maskBody } });
+      const sent = next.chat({ ...call, request: extended(call.request, { maskBody }) });
       // A summary takes the place of the caller's own messages, so it must not keep what stood for their words.
       if (job.client.operation !== 'compact') return sent;
       return sent.then((reply) => masks.passesOf(maskings, call.request, job).finish(reply));

@@ -1,5 +1,7 @@
 /** The passes of a document's plugins over its answer. They come last, so that nothing in the flow sees their work. */
+
 import { Failure } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import type { ChatReply, ChunkSink } from '../../wire/chat/reply.ts';
 import { editReply, StreamEditor } from '../../wire/reply-texts/edit.ts';
 import type { TextKind, TextPass } from '../../wire/reply-texts/slots.ts';
@@ -33,7 +35,7 @@ export class ReplyPasses {
     const readers = plugins.filter(({ plugin }) => plugin.readsReply).reverse();
     this.api = flow.request.native?.api;
     this.open = (kind) =>
-      chained(readers.flatMap(({ node, plugin }) => plugin.reply(kind, siteOf({ ...place, node })) ?? []));
+      chained(readers.flatMap(({ node, plugin }) => plugin.reply(kind, siteOf(extended(place, { node }))) ?? []));
   }
 
   before(sink: ChunkSink): ChunkSink {

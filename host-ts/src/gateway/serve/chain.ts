@@ -1,6 +1,7 @@
 /** The way of every chat request: its name, then its middlewares, then a flow or one model call. */
 
 import { invalidRequest, nodeFailed, quote } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import type { Json } from '../../base/json/json.ts';
 import type { Value } from '../../flow/values.ts';
 import { textsOfFlow } from '../../ir/node-traits.ts';
@@ -41,8 +42,8 @@ const middlewares: Link = (next) => (gateway, chat, job, sink) => {
   const request = withInputAsText(chat.request, flowInput);
   const shown = inline && [...(chat.shown ?? []), { middleware, request: chat.request }];
   const passthrough: Serve = (sent, child, childSink) => {
-    const serve = (taken: Partial<AdmittedChat>) =>
-      gateway.serveChat({ ...chat, model, shown, ...taken }, child, childSink);
+    const serve = (taken: Pick<AdmittedChat, 'request' | 'flowInput'>) =>
+      gateway.serveChat(extended(chat, { model, shown, ...taken }), child, childSink);
     return flowInput
       ? takeInputBack(gateway.masks, program, sent, flowInput, child).then(serve)
       : serve({ request: sent });
@@ -70,17 +71,20 @@ const flows: Link = (next) => (gateway, chat, job, sink) => {
   if (route && chat.refusesRoutes) throw nodeFailed(`${quote(model)} is a route, and this node takes only real models`);
   if (route) enterRoute(job, model, route);
   const passthrough: Serve = (sent, child, childSink) => gateway.serveChat({ model, request: sent }, child, childSink);
-  const flow = { program, trusted: !inline, request, sink, name: route && model, passthrough, data: flowInput };
+  const isCompiled = !!route?.compiled;
+  const flow: FlowCall = {
+    program,
+    trusted: !inline,
+    request: isCompiled ? withInputAsText(request, flowInput) : request,
+    sink,
+    name: route && model,
+    passthrough,
+    data: flowInput,
+    endsWithData: isCompiled && !!flowInput,
+  };
   if (inline) enterCallersFlow(job, inline, chat);
   else gateway.masks.enter(program, job);
-  if (!route?.compiled) return answer(gateway, flow, flowInput, job, model);
-  return answer(
-    gateway,
-    { ...flow, request: withInputAsText(request, flowInput), endsWithData: !!flowInput },
-    undefined,
-    job,
-    model,
-  );
+  return answer(gateway, flow, isCompiled ? undefined : flowInput, job, model);
 };
 
 /** From here on, a message may hold words that no guard or mask has seen. */

@@ -1,3 +1,4 @@
+import { extended } from '../../base/extended.ts';
 import type { Json } from '../../base/json/json.ts';
 import type { Effects, NodeCall, Role, Turn } from '../../flow/effects.ts';
 import type { Forwarding, RoutingEffects } from '../../flow/routing-effects.ts';
@@ -70,7 +71,8 @@ export class FlowEffects implements Effects {
       const same = author && own.pool.offers.find(({ candidate }) => candidate === author.candidate);
       const { schema } = node;
       const accepts = schema && ((value: Json) => misfits(schema, value).length === 0);
-      return { ...own, pool: same ? new OfferPool([same]) : own.pool, policy: policyFor(node, own.policy), accepts };
+      const pool = same ? new OfferPool([same]) : own.pool;
+      return extended(own, { pool, policy: policyFor(node, own.policy), accepts });
     };
     const reply = await window.within(requests.weigh(node, prompt), call.cancellation, () => {
       const request = requests.build(node, prompt, role, repair);
@@ -110,7 +112,7 @@ export class FlowEffects implements Effects {
 
   /** For a node that names no model: every offer, under the default profile. */
   private siteOf({ cancellation }: NodeCall, trace: CallTrace, callKind: CallKind): CallSite {
-    return { ...chooseOffers(this.gateway.settings, callKind, ''), cancellation, trace };
+    return extended(chooseOffers(this.gateway.settings, callKind, ''), { cancellation, trace });
   }
 
   private withOwnPolicy(site: CallSite, { policy }: NodeCall): CallSite {

@@ -1,6 +1,7 @@
 /** The two ends of a flow in a chat request: its input, and the completion that carries its result. */
 
 import { Failure } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import { Json } from '../../base/json/json.ts';
 import { typedMember } from '../../base/json/typed-member.ts';
 import { Quoted, toJson } from '../../base/json/write.ts';
@@ -60,7 +61,9 @@ export function withUsage(reply: ChatReply, total: Usage | undefined): ChatReply
   const own = readUsage(reply.completion.usage);
   if (!total || (total.input === own?.input && total.output === own?.output)) return reply;
   const usage = writeUsage(total);
-  return { ...replyOf(new Map<string, unknown>(reply.json.members()).set('usage', usage)), native: reply.native };
+  return extended(replyOf(new Map<string, unknown>(reply.json.members()).set('usage', usage)), {
+    native: reply.native,
+  });
 }
 
 /** Undefined when the last node has streamed the result. */
@@ -73,12 +76,14 @@ export function flowReply({ last, nodes }: FlowRun, result: Value, model: string
   const usage = writeUsage(billOf(nodes).usage ?? { cacheRead: 0, cacheWrite: 0, cacheWrite1h: 0, reasoning: 0 });
   const head = completionHead(model);
   const spoken = reply?.json.get('choices')?.items()[0];
-  if (spoken) return { ...replyOf({ ...head, choices: [spoken], usage }), native: reply?.native };
-  const saying = (message: Message) => ({
-    ...head,
-    choices: [{ index: 0, message, logprobs: null, finish_reason: 'stop' }],
-    usage,
-  });
+  if (reply && spoken)
+    return {
+      json: toJson(extended(head, { choices: [spoken], usage })),
+      completion: extended(head, { choices: reply.completion.choices?.slice(0, 1), usage }),
+      native: reply.native,
+    };
+  const saying = (message: Message) =>
+    extended(head, { choices: [{ index: 0, message, logprobs: null, finish_reason: 'stop' }], usage });
   const content = result instanceof Json ? new Quoted(result) : result.text;
   let text: string | undefined;
   return {

@@ -1,6 +1,6 @@
 /** What a reply tells of a flow, node by node. */
 
-import { billOf, everyRun, type ItemRun, type NodeRun, type NodeStatus } from '../../flow/node-run.ts';
+import { billOf, type ItemRun, type NodeRun, type NodeStatus } from '../../flow/node-run.ts';
 import type { PolicyChoice } from '../../flow/nodes/policy-choice.ts';
 import type { Forwarding } from '../../flow/routing-effects.ts';
 import type { FlowPlan } from '../../ir/plan.ts';
@@ -59,8 +59,14 @@ export interface FlowTrace {
   flow_nodes: NodeTrace[];
 }
 
-/** Under this key, a trace that never changes keeps its JSON text. */
-export const TEXT = Symbol('text');
+/** Under this key, a trace that never changes has its place in the JSON text of all its plan's such traces. */
+export const SPAN = Symbol('span');
+
+export interface TraceSpan {
+  text: string;
+  start: number;
+  end: number;
+}
 
 const knownPlainTraces = new WeakMap<FlowPlan, NodeTrace[]>();
 
@@ -83,9 +89,9 @@ function callOfNode({ call, forwardings, items }: NodeRun): CallTrace | undefine
 }
 
 export function wasEmulated(run: NodeRun): boolean {
-  return everyRun([run]).some(
-    (each) => callOfNode(each)?.offer?.target.emulated || each.policyChoice?.call.offer?.target.emulated,
-  );
+  if (!hasCalled(run)) return false;
+  if (run.items) return run.items.some(({ nodes }) => nodes.some(wasEmulated));
+  return Boolean(callOfNode(run)?.offer?.target.emulated || run.policyChoice?.call.offer?.target.emulated);
 }
 
 export function traceOf({ flow, call }: Job): FlowTrace | CallTraceJson {
@@ -117,11 +123,17 @@ const nameOf = (index: number) => `n${index}`;
 function plainTracesOf(plan: FlowPlan): NodeTrace[] {
   let traces = knownPlainTraces.get(plan);
   if (!traces) {
-    traces = plan.nodes.slice(1, -1).map(({ name, label, kind, inputs }) => {
-      const trace: NodeTrace = { node: name, label, kind, inputs: inputs.map(nameOf), status: 'ok', cost_usd: 0 };
-      Object.freeze(trace.inputs);
-      return Object.freeze(Object.defineProperty(trace, TEXT, { value: JSON.stringify(trace) }));
+    traces = plan.nodes.slice(1, -1).map(({ name, label, kind, inputs }): NodeTrace => {
+      return { node: name, label, kind, inputs: inputs.map(nameOf), status: 'ok', cost_usd: 0 };
     });
+    const text = JSON.stringify(traces);
+    let end = 0;
+    for (const trace of traces) {
+      const start = end + 1;
+      end = start + JSON.stringify(trace).length;
+      Object.freeze(trace.inputs);
+      Object.freeze(Object.defineProperty(trace, SPAN, { value: { text, start, end } }));
+    }
     knownPlainTraces.set(plan, traces);
   }
   return traces;

@@ -8,7 +8,8 @@ import {
   lastCallOf,
   type NodeTrace,
   orAbsent,
-  TEXT,
+  SPAN,
+  type TraceSpan,
   traceOf,
   wasEmulated,
 } from './flow-trace.ts';
@@ -53,8 +54,8 @@ export function writtenXRouter(job: Job): Written {
   if (!isFlowTrace(trace) && !middlewares && !further) return new Written(JSON.stringify(x));
   let text = opened({ ...x, decision_trace: undefined, middlewares: undefined, further_flows: undefined });
   text += `,"decision_trace":${isFlowTrace(trace) ? flowText(trace) : JSON.stringify(trace)}`;
-  if (middlewares) text += `,"middlewares":${listText(middlewares, flowText)}`;
-  if (further) text += `,"further_flows":${listText(further, flowText)}`;
+  if (middlewares) text += `,"middlewares":${flowsText(middlewares)}`;
+  if (further) text += `,"further_flows":${flowsText(further)}`;
   return new Written(`${text}}`);
 }
 
@@ -63,19 +64,25 @@ const isFlowTrace = (trace: FlowTrace | CallTraceJson | undefined) => trace !== 
 /** A non-empty object's text, without its closing brace. */
 const opened = (value: object) => JSON.stringify(value).slice(0, -1);
 
-function listText<Item>(items: readonly Item[], itemText: (item: Item) => string): string {
+const flowsText = (traces: readonly FlowTrace[]) => `[${traces.map(flowText)}]`;
+
+function flowText(trace: FlowTrace): string {
+  return `${opened({ ...trace, flow_nodes: undefined })},"flow_nodes":${nodesText(trace.flow_nodes)}}`;
+}
+
+/** Neighbours that never change are taken as one slice. */
+function nodesText(nodes: readonly (NodeTrace & { [SPAN]?: TraceSpan })[]): string {
   let text = '';
-  for (const item of items) text += text ? `,${itemText(item)}` : itemText(item);
+  for (let at = 0; at < nodes.length; at++) {
+    const first = nodes[at]?.[SPAN];
+    while (first && nodes[at + 1]?.[SPAN]) at++;
+    const last = nodes[at] as (typeof nodes)[number];
+    text += (text && ',') + (first ? first.text.slice(first.start, last[SPAN]?.end) : nodeText(last));
+  }
   return `[${text}]`;
 }
 
-function flowText(trace: FlowTrace): string {
-  return `${opened({ ...trace, flow_nodes: undefined })},"flow_nodes":${listText(trace.flow_nodes, nodeText)}}`;
-}
-
-function nodeText(node: NodeTrace & { [TEXT]?: string }): string {
-  const known = node[TEXT];
-  if (known) return known;
+function nodeText(node: NodeTrace): string {
   const inner = node.decision_trace;
   if (!isFlowTrace(inner)) return JSON.stringify(node);
   return `${opened({ ...node, decision_trace: undefined })},"decision_trace":${flowText(inner)}}`;

@@ -1,5 +1,7 @@
 /** Takes the texts of a reply through passes, whole or as it streams, and in the provider's own format too. */
+
 import { Failure } from '../../base/errors.ts';
+import { extended } from '../../base/extended.ts';
 import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import type { ChatReply, Chunk, Completion } from '../chat/reply.ts';
@@ -62,7 +64,7 @@ function editWhole(body: Json, texts: ReplyTexts, open: Open): Json {
 export function editReply(reply: ChatReply, api: string | undefined, open: Open): ChatReply {
   const json = editWhole(reply.json, chatTexts, open);
   const completion = json === reply.json ? reply.completion : (json.decode() as Completion);
-  return { ...reply, json, completion, native: reply.native && editWhole(reply.native, textsOf(api), open) };
+  return extended(reply, { json, completion, native: reply.native && editWhole(reply.native, textsOf(api), open) });
 }
 
 /** The events of one stream, in one format. */
