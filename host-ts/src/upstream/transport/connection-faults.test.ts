@@ -157,6 +157,21 @@ test("the HTTP client's own five-minute deadlines do not apply", async () => {
   expect(readStream({ raw: await text(response) })).toMatchObject({ text: 'late', done: true });
 });
 
+test("a provider's connection outlasts the HTTP client's own four idle seconds", { timeout: 30_000 }, async () => {
+  const sockets = new Set();
+  const a = (call, response) => {
+    sockets.add(response.socket);
+    return speaking(openaiWire, { text: 'fine' })(call, response);
+  };
+  const fleet = await wireFleet(openaiWire, { a });
+  // It then names no time, and closes nothing.
+  fleet.mocks.a.server.keepAliveTimeout = 0;
+  await fleet.ask();
+  await new Promise((resolve) => setTimeout(resolve, 5000));
+  await fleet.ask();
+  expect([fleet.callCount(), sockets.size]).toEqual([2, 1]);
+});
+
 test("idle keep-alive outlasts a balancer's 60 s", async () => {
   const { headers } = await (await wireFleet(openaiWire, { a: speaking(openaiWire, { text: 'fine' }) })).ask();
   expect(Number(headers.get('keep-alive').match(/timeout=(\d+)/)[1])).toBeGreaterThan(60);

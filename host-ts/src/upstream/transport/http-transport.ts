@@ -16,6 +16,9 @@ const buildConnector: typeof undici.buildConnector = require('undici/lib/core/co
 
 // A connection that was closed while idle shows it within a round trip; later, the provider had the request.
 const STALE_WINDOW_MS = 1000;
+// For a server that names no time. undici's 4 s would cost a quiet gateway a TLS handshake on most calls, and common
+// load balancers close at 60 s.
+const KEEP_ALIVE_MS = 50_000;
 const ABORTED = new Error('aborted');
 const errorsOfUsedSockets = new WeakSet<Error>();
 
@@ -34,7 +37,7 @@ function poolOf(origin: string | URL, connector: Connector, pipelining: number):
       socket?.on('error', (error) => socket.bytesRead > 0 && errorsOfUsedSockets.add(error));
       done(...result);
     });
-  return new Pool(origin, { connect, pipelining, headersTimeout: 0, bodyTimeout: 0 });
+  return new Pool(origin, { connect, pipelining, keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: 0, bodyTimeout: 0 });
 }
 
 /** TLS passes through a tunnel. Plain HTTP is handed to the proxy, since most allow tunnels only to port 443. */
