@@ -30,14 +30,14 @@ function severityOf(request: FinishedRequest, { failed, fallbacks }: Course): Se
 }
 
 /** A failure's message may quote the prompt, and a path may hold anything, so neither is told. */
-export function requestEntry(request: FinishedRequest, now: number): Entry {
+export function requestFacets(request: FinishedRequest, now: number) {
   const { job, endpoint, status, failure, startedAt, finishedAt } = request;
   const { bill, innermost, caller, client } = job;
   const call = lastCallOf(innermost);
   const course = new Course(job);
   // A node that fell back has the last call, though its offer did not answer.
   const offer = !failure && call?.attempts.at(-1)?.failure ? course.answered : call?.offer;
-  const facets = {
+  return {
     time: timeText(now),
     type: 'request',
     severity: severityOf(request, course),
@@ -69,6 +69,11 @@ export function requestEntry(request: FinishedRequest, now: number): Entry {
     estimated_cost_usd: bill.estimated,
     duration_ms: Math.round(finishedAt - startedAt),
   };
+}
+
+export type RequestFacets = ReturnType<typeof requestFacets>;
+
+export function requestEntry(facets: RequestFacets, now: number): Entry {
   const isCallersLabel = facets.node_id !== undefined && facets.route === undefined;
   const storedLine = isCallersLabel
     ? JSON.stringify({ ...facets, node_id: undefined, withheld: ['node_id'] })

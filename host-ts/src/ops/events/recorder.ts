@@ -7,7 +7,7 @@ import type { FinishedRequest, Monitor, MonitorContext } from '../monitor.ts';
 import { isRoutine } from '../monitor.ts';
 import type { MonitorSettings } from '../settings.ts';
 import { ALERT_FAILED, Alert, readAlerts } from './alerts.ts';
-import { eventEntry, requestEntry } from './entries.ts';
+import { eventEntry, type RequestFacets, requestEntry, requestFacets } from './entries.ts';
 import { isAtLeast } from './filter.ts';
 import { Log } from './log.ts';
 import type { Entry } from './types.ts';
@@ -16,8 +16,11 @@ const FLUSH_MS = 10;
 const MAX_PENDING = 256;
 const SETTLE_MS = 2000;
 
-/** An event is formatted with the rest of its batch, which is quicker. A request cannot wait, or all of it would be kept. */
-type Pending = { event: EventRecord; now: number } | { entry: Entry; isRoutine: boolean; rows?: RequestRows };
+/** Each is formatted with the rest of its batch, which is quicker. Of a request only what is told of it waits. */
+type Pending = { now: number } & (
+  | { event: EventRecord }
+  | { facets: RequestFacets; isRoutine: boolean; rows?: RequestRows }
+);
 
 /** Writes each request and event down once, for the log, the ledger and the alerts. */
 export class Recorder implements Monitor {
@@ -101,10 +104,11 @@ export class Recorder implements Monitor {
   private addRequest(request: FinishedRequest): void {
     const routine = isRoutine(request);
     if (routine && this.level !== 'debug') return;
-    const entry = requestEntry(request, this.now());
+    const now = this.now();
+    const facets = requestFacets(request, now);
     const { keepsRequests, documents } = this.ledger;
-    const rows = keepsRequests && !routine ? requestRows(request, entry, documents) : undefined;
-    this.add({ entry, isRoutine: routine, rows });
+    const rows = keepsRequests && !routine ? requestRows(request, facets, now, documents) : undefined;
+    this.add({ facets, now, isRoutine: routine, rows });
   }
 
   private add(item: Pending): void {
@@ -119,8 +123,8 @@ export class Recorder implements Monitor {
     this.pending = [];
     for (const item of pending) {
       if ('event' in item) this.record(eventEntry(item.event, item.now));
-      else if (item.isRoutine) this.log?.add(item.entry.line);
-      else this.record(item.entry, item.rows);
+      else if (item.isRoutine) this.log?.add(requestEntry(item.facets, item.now).line);
+      else this.record(requestEntry(item.facets, item.now), item.rows);
     }
     this.log?.flush();
   };

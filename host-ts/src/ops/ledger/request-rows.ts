@@ -1,7 +1,7 @@
 import { lastCallOf } from '../../gateway/trace/flow-trace.ts';
 import type { Offer } from '../../upstream/offers/offer.ts';
 import { hasFailed } from '../../upstream/router/call-trace.ts';
-import type { Entry } from '../events/types.ts';
+import type { Facets } from '../events/types.ts';
 import type { FinishedRequest } from '../monitor.ts';
 import type { Documents } from './documents.ts';
 import { JobTrace, type PlacedAttempt } from './job-trace.ts';
@@ -20,7 +20,7 @@ const amount = (given: number | null | undefined) => (Number.isFinite(given) ? (
 const isUsage = ({ endpoint, status }: FinishedRequest) =>
   endpoint?.method === 'POST' && !endpoint.name.startsWith('/x/') && status !== 401;
 
-export function requestRows(request: FinishedRequest, { at, facets }: Entry, documents: Documents): RequestRows {
+export function requestRows(request: FinishedRequest, facets: Facets, at: number, documents: Documents): RequestRows {
   const { job, status, startedAt } = request;
   const { attempts: placed, flows } = new JobTrace(job, startedAt, (flow) => documents.versionOf(flow, at));
   const attempts: Cell[] = [];
