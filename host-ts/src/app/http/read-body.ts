@@ -21,6 +21,9 @@ const COPIES = 3;
 // What one more Buffer takes, since a body may come a byte at a time.
 const PART_BYTES = 256;
 
+/** With its place in the whole that the parts are joined into. */
+const memoryOfPart = (bytes: number) => 2 * bytes + PART_BYTES;
+
 export interface Upload {
   request: IncomingMessage;
   limit: number;
@@ -40,12 +43,16 @@ export function readBytes(upload: Upload): Soon<Buffer> {
   const sent = announced < RESERVED_BYTES ? receiveSmall(upload, announced) : receiveLarge(upload, announced);
   const coding = request.headers['content-encoding'];
   if (!coding) return sent;
-  return Promise.resolve(sent).then((encoded) =>
-    decodeBody(encoded, coding, (bytes, size) => {
+  return Promise.resolve(sent).then(async (encoded) => {
+    let held = 0;
+    const body = await decodeBody(encoded, coding, (bytes, size) => {
       if (size > limit) throw tooLarge(limit);
-      share.hold(bytes);
-    }),
-  );
+      share.hold(memoryOfPart(bytes));
+      held += memoryOfPart(bytes);
+    });
+    share.release(held - body.length);
+    return body;
+  });
 }
 
 /** Counts the values of a body, any of which a converter may turn into an object. */
@@ -99,7 +106,7 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
         if (size + part.length > limit) throw tooLarge(limit);
         if (whole) part.copy(whole, size);
         else {
-          share.hold(part.length + (parts.length > 0 ? PART_BYTES : 0));
+          share.hold(memoryOfPart(part.length));
           parts.push(part);
         }
         size += part.length;
@@ -111,7 +118,7 @@ function receive({ request, limit, share, clock }: Upload, whole?: Buffer): Prom
     const finish = () => {
       stopWatching?.();
       request.off('error', leave);
-      if (parts.length > 1) share.release((parts.length - 1) * PART_BYTES);
+      if (!whole) share.release(size + parts.length * PART_BYTES);
       resolve(whole ?? (parts.length === 1 ? (parts[0] as Buffer) : joinAndFree(parts.splice(0))));
     };
     const watch = (sizeBefore: number) => {
