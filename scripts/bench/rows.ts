@@ -5,7 +5,7 @@ import { AGENT, LARGE_CHAT, PACED_MESSAGES, PACED_STREAMS, SMALL_CHAT, STREAM } 
 
 export interface Row {
   work: Work;
-  limit: number;
+  limit?: number;
   /** Whether the peers can do the same work. */
   isShared?: boolean;
   /** Its floor is parsing and writing the request in this process, since a proxy has no such work. */
@@ -16,6 +16,7 @@ const overlay = dataOperations.find(({ name }) => name === 'overlay')?.call(1024
 
 export const ROWS: Record<string, Row> = {
   small: { work: SMALL_CHAT, limit: 1.6, isShared: true },
+  single: { work: { ...SMALL_CHAT, name: 'small chats, one at a time', connections: 1 }, isShared: true },
   large: { work: LARGE_CHAT, limit: 0.4, isShared: true },
   burst: { work: STREAM, limit: 2, isShared: true },
   paced: { work: PACED_STREAMS, limit: 1, isShared: true },

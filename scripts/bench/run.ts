@@ -80,7 +80,7 @@ async function measure(row: Row, all: readonly Contender[], schedule: Schedule):
       details.push([work.name, name, ...figures.map(figure)]);
     }
   }
-  targets.push([`${work.name}, to the floor`, sampleOf(results[1]).cpuMs / floorMs, limit, times]);
+  if (limit) targets.push([`${work.name}, to the floor`, sampleOf(results[1]).cpuMs / floorMs, limit, times]);
 }
 
 async function measureRows(): Promise<void> {
