@@ -8,6 +8,16 @@ export const CLOSE_ARRAY = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 
+export const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Compares four bytes at a time, and finds no shorter spans alike. */
+export function isSameSpan(a: DataView, aStart: number, b: DataView, bStart: number, size: number): boolean {
+  const last = size - 4;
+  for (let at = 0; at < last; at += 4)
+    if (a.getInt32(aStart + at, true) !== b.getInt32(bStart + at, true)) return false;
+  return last >= 0 && a.getInt32(aStart + last, true) === b.getInt32(bStart + last, true);
+}
+
 export function isDigit(byte: number | undefined): boolean {
   return byte !== undefined && byte >= 0x30 && byte <= 0x39;
 }

@@ -4,7 +4,7 @@ import { Json } from './json.ts';
 import { copyBytes } from './output.ts';
 import { readString, skipScalar } from './skip.ts';
 import { stepsTo } from './steps-to.ts';
-import { after, END, ENTRY, EXTENT, KEY, keyEnd, keyStart, START } from './tape.ts';
+import { after, END, ENTRY, ESCAPED, EXTENT, isWord, KEY, keyEnd, keyStart, START } from './tape.ts';
 
 // No spelling of a string is more than six times as long as its compact one.
 const MAX_ESCAPE_GROWTH = 6;
@@ -69,10 +69,10 @@ export class Compactor {
     let decoded: Set<string> | undefined;
     let at = start;
     for (let slot = object + ENTRY, count = 0; slot < stop; slot = after(cells, slot), count++) {
-      const key = keyStart(cells, slot);
+      const key = keyStart(bytes, cells, slot);
       const end = keyEnd(bytes, cells, slot);
       const value = cells[slot + START] as number;
-      const hasEscape = (cells[slot + KEY] as number) < 0;
+      const hasEscape = (cells[slot + KEY] as number) <= ESCAPED;
       if (key !== at + 1) this.dropSpace(at, key);
       if (hasEscape) this.respell(key, end, start);
       if (hasEscape || count === FEW_KEYS) decoded ??= this.keysBefore(object, slot);
@@ -92,14 +92,17 @@ export class Compactor {
     const { bytes, cells } = this;
     const decoded = new Set<string>();
     for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot))
-      decoded.add(readString(bytes, keyStart(cells, slot), keyEnd(bytes, cells, slot)));
+      decoded.add(readString(bytes, keyStart(bytes, cells, slot), keyEnd(bytes, cells, slot)));
     return decoded;
   }
 
   private hasKeyBefore(object: number, stop: number, start: number, end: number): boolean {
     const { bytes, cells } = this;
     for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot)) {
-      const shift = (cells[slot + KEY] as number) - start;
+      const other = cells[slot + KEY] as number;
+      if (other === cells[stop + KEY]) return true;
+      if (isWord(other)) continue;
+      const shift = other - start;
       let at = start + 1;
       while (at < end && bytes[at] === bytes[at + shift]) at++;
       if (at === end) return true;

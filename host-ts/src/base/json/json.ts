@@ -1,10 +1,11 @@
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
+import { decodeString } from './decode-string.ts';
 import { JsonError } from './error.ts';
 import { findMember, hasOnlyKeys, keyOf, spells } from './keys.ts';
 import { type OnGrowth, scanText, scanValue } from './scan.ts';
 import { readAscii, readString, skipScalar, stringBytes } from './skip.ts';
-import { after, END, ENTRY, EXTENT, START, type Tape } from './tape.ts';
-import { STEPS_PER_VALUE, spend } from './work.ts';
+import { after, countEntries, END, ENTRY, EXTENT, START, type Tape } from './tape.ts';
+import { BYTES_PER_DECODING_STEP, STEPS_PER_VALUE, spend } from './work.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
@@ -13,8 +14,6 @@ export const MAX_NESTING = 512;
 /** Bounds what listing one container may allocate. No typed value can hold an object this wide. */
 export const MAX_CHILDREN = 200_000;
 
-// Decoding is native, and quicker than walking.
-const BYTES_PER_DECODING_STEP = 8;
 const COUNTED_DECODING_BYTES = 256 * 1024;
 
 /**
@@ -94,6 +93,7 @@ export class Json {
 
   string(): string | undefined {
     if (this.type !== 'string') return undefined;
+    if (this.tape) return decodeString(this.bytes, this.tape, this.slot);
     spend(this.size / BYTES_PER_DECODING_STEP);
     return readString(this.bytes, this.start, this.end);
   }
@@ -128,6 +128,16 @@ export class Json {
     return slot < 0 ? undefined : inSlot(bytes, tape, slot);
   }
 
+  /** The same as `get(key)?.string()`, without making the span. */
+  getString(key: string): string | undefined {
+    const { bytes } = this;
+    if (bytes[this.start] !== OPEN_OBJECT) return undefined;
+    const tape = this.indexed();
+    const slot = findMember(bytes, tape.cells, this.slot, key);
+    const isString = slot >= 0 && bytes[tape.cells[slot + START] as number] === QUOTE;
+    return isString ? decodeString(bytes, tape, slot) : undefined;
+  }
+
   /** Whether this has no member but the given ones. It decodes nothing. */
   hasOnlyKeys(keys: readonly string[]): boolean {
     return this.type !== 'object' || hasOnlyKeys(this.bytes, this.indexed().cells, this.slot, keys);
@@ -136,10 +146,8 @@ export class Json {
   /** How many members an object has, with any repeated ones. This counts as listing them. */
   countMembers(): number {
     if (this.type !== 'object') return 0;
-    const { cells } = this.indexed();
-    let count = 0;
-    for (let slot = this.slot + ENTRY, stop = after(cells, this.slot); slot < stop; slot = after(cells, slot))
-      if (++count > MAX_CHILDREN) throw new JsonError(`an object has more than ${MAX_CHILDREN} members`);
+    const count = countEntries(this.indexed().cells, this.slot, MAX_CHILDREN + 1);
+    if (count > MAX_CHILDREN) throw new JsonError(`an object has more than ${MAX_CHILDREN} members`);
     spend(STEPS_PER_VALUE * (count + 1));
     return count;
   }
@@ -165,14 +173,16 @@ export class Json {
     const tape = this.indexed();
     const { cells } = tape;
     const stop = after(cells, this.slot);
-    const items: Json[] = [];
+    // An array that grows from nothing takes room for seventeen, and most have one or two items.
+    const items: Json[] = new Array(countEntries(cells, this.slot, most));
+    let count = 0;
     let walked = 0;
     for (let at = this.firstChild(), slot = this.slot + ENTRY; at < this.end - 1; ) {
-      if (items.length === most) throw new JsonError(`an array has more than ${most} items`);
+      if (count === most) throw new JsonError(`an array has more than ${most} items`);
       const hasEntry = slot < stop && cells[slot + START] === at;
       const item = hasEntry ? inSlot(bytes, tape, slot) : new Json(bytes, at, skipScalar(bytes, at));
       if (hasEntry) slot = after(cells, slot);
-      items.push(item);
+      items[count++] = item;
       at = nextChild(bytes, item.end);
       walked += at - (hasEntry ? item.end : item.start);
     }

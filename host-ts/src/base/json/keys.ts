@@ -1,34 +1,43 @@
-/** Finds an object's members on its tape, by the bytes of their keys. */
+/** Finds an object's members on its tape. */
 import { BACKSLASH, QUOTE } from './bytes.ts';
 import { readString, skipString } from './skip.ts';
-import { after, ENTRY, EXTENT, keyEnd, keyStart, START } from './tape.ts';
+import { after, ENTRY, EXTENT, isWord, KEY, keyEnd, keyStart, START } from './tape.ts';
+import { WORDS } from './words.ts';
 import { STEPS_PER_ENTRY, spend } from './work.ts';
 
+function hasKey(bytes: Buffer, cells: Int32Array, slot: number, name: string): boolean {
+  const key = cells[slot + KEY] as number;
+  return isWord(key) ? WORDS[~key] === name : spells(bytes, keyStart(bytes, cells, slot), name);
+}
+
 /** The slot of the last member with this key, or -1. */
-export function findMember(bytes: Buffer, cells: Int32Array, object: number, key: string): number {
+export function findMember(bytes: Buffer, cells: Int32Array, object: number, name: string): number {
   const stop = object + (cells[object + EXTENT] as number);
   let found = -1;
   let passed = 0;
   for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot), passed++)
-    if (spells(bytes, keyStart(cells, slot), key)) found = slot;
+    if (hasKey(bytes, cells, slot, name)) found = slot;
   spend(STEPS_PER_ENTRY * passed);
   return found;
 }
 
-export function hasOnlyKeys(bytes: Buffer, cells: Int32Array, object: number, keys: readonly string[]): boolean {
+export function hasOnlyKeys(bytes: Buffer, cells: Int32Array, object: number, names: readonly string[]): boolean {
   const stop = object + (cells[object + EXTENT] as number);
-  for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot)) {
-    const start = keyStart(cells, slot);
-    let tried = 0;
-    while (tried < keys.length && !spells(bytes, start, keys[tried] as string)) tried++;
-    spend(STEPS_PER_ENTRY * (tried + 1));
-    if (tried === keys.length) return false;
+  let passed = 0;
+  let tried = 0;
+  for (let slot = object + ENTRY; slot < stop && tried < names.length + 1; slot = after(cells, slot), passed++) {
+    tried = 0;
+    while (tried < names.length && !hasKey(bytes, cells, slot, names[tried] as string)) tried++;
+    tried++;
   }
-  return true;
+  spend(STEPS_PER_ENTRY * passed);
+  return tried <= names.length;
 }
 
 export function keyOf(bytes: Buffer, cells: Int32Array, slot: number): string {
-  const start = keyStart(cells, slot);
+  const key = cells[slot + KEY] as number;
+  if (isWord(key)) return WORDS[~key] as string;
+  const start = keyStart(bytes, cells, slot);
   spend((cells[slot + START] as number) - start);
   return readString(bytes, start, keyEnd(bytes, cells, slot));
 }

@@ -1,5 +1,5 @@
 /** The bytes of JSON text while it is being written. */
-import { BACKSLASH, QUOTE } from './bytes.ts';
+import { BACKSLASH, QUOTE, viewOf } from './bytes.ts';
 import { BYTES_PER_TEXT, spend, work } from './work.ts';
 
 const PAGE_BYTES = 32 * 1024;
@@ -20,8 +20,6 @@ const MAY_NEED_ESCAPE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 const QUOTED = Int32Array.from({ length: 256 }, (_, byte) => byte | (1 << 16));
 for (const character of '"\\\n\r\t')
   QUOTED[character.charCodeAt(0)] = BACKSLASH | (JSON.stringify(character).charCodeAt(2) << 8) | (2 << 16);
-
-const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** A short piece of JSON text that is written again and again, and so is encoded once. */
 export class Fragment {

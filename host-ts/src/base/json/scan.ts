@@ -12,10 +12,12 @@ import {
   QUOTE,
   skipPlainWords,
   skipSpace,
+  viewOf,
 } from './bytes.ts';
 import { JsonError } from './error.ts';
 import { excessOf } from './skip.ts';
-import { draft, END, ENTRY, EXTENT, grown, KEY, START, type Tape, tapeOf } from './tape.ts';
+import { draft, END, ENTRY, ESCAPED, EXTENT, grown, KEY, START, type Tape, tapeOf } from './tape.ts';
+import { NO_WORD, wordAt } from './words.ts';
 import { BYTES_PER_ENTRY, BYTES_PER_NUMBER, BYTES_PER_VALUE, STEPS_PER_ENTRY, spend, work } from './work.ts';
 
 const SPACE = 0x20;
@@ -46,7 +48,7 @@ export function scanText(bytes: Buffer, maxDepth: number, onGrowth?: OnGrowth): 
 
 /** Checks the value that begins at `from`, and counts the work and the tape. */
 export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIVE_INFINITY, onGrowth?: OnGrowth): Tape {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const view = viewOf(bytes);
   let cells = draft;
   let size = 0;
   /** The slot of the innermost open container. Until it closes, its `EXTENT` is the slot of the one around it. */
@@ -65,7 +67,8 @@ export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIV
       if (bytes[at] !== QUOTE) throw expected(bytes, at, 'a key in double quotes');
       const key = at;
       at = scanString(bytes, view, at);
-      cells[size + KEY] = escapes === 0 ? key : ~key;
+      const word = wordAt(view, key, at);
+      cells[size + KEY] = word !== NO_WORD ? ~word : escapes === 0 ? key : ESCAPED - key;
       if (bytes[at] !== COLON) {
         at = skipSpace(bytes, at);
         if (bytes[at] !== COLON) throw expected(bytes, at, '":"');

@@ -1,6 +1,5 @@
 /** Reads strings and scalars in text that the scanner has passed, so nothing is checked again. */
 import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, QUOTE, skipPlainWords } from './bytes.ts';
-import { knownWord } from './words.ts';
 
 const LETTER_U = 0x75;
 // Past this many bytes a native search repays the cost of calling it.
@@ -47,7 +46,7 @@ export function readAscii(bytes: Buffer, start: number, end: number): string | u
 
 /** Decodes the string literal in `bytes[start, end)`. */
 export function readString(bytes: Buffer, start: number, end: number): string {
-  const short = knownWord(bytes, start + 1, end - 1) ?? readAscii(bytes, start + 1, end - 1);
+  const short = readAscii(bytes, start + 1, end - 1);
   if (short !== undefined) return short;
   const inner = bytes.toString('utf8', start + 1, end - 1);
   return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;

@@ -4,10 +4,15 @@
  * array have none, since a vector has very many and they are quick to step over.
  */
 import { QUOTE } from './bytes.ts';
+import { WORDS } from './words.ts';
 import { BYTES_PER_ENTRY, spend } from './work.ts';
 
-/** Of a member: where its key starts, or the bitwise complement of that when the key has an escape. */
+/**
+ * Of a member: where its key starts. For one of the `WORDS` it is the bitwise complement of that word's index, and for a
+ * key with an escape it is `ESCAPED` less the start.
+ */
 export const KEY = 0;
+export const ESCAPED = -128;
 export const START = 1;
 export const END = 2;
 /**
@@ -23,11 +28,17 @@ export class Tape {
   readonly root: number;
   /** The text, for reading several bytes at a time. */
   readonly view: DataView;
+  /** The short strings that were decoded last. */
+  recent: { starts: number[]; texts: string[] } | undefined;
 
   constructor(cells: Int32Array, root: number, view: DataView) {
     this.cells = cells;
     this.root = root;
     this.view = view;
+  }
+
+  get isLong(): boolean {
+    return this.cells.length > SHARED_CELLS;
   }
 }
 
@@ -37,9 +48,20 @@ export function after(cells: Int32Array, slot: number): number {
   return slot + (extent > 0 ? extent : ENTRY);
 }
 
-export function keyStart(cells: Int32Array, slot: number): number {
+/** Those directly inside a container, up to `most`. */
+export function countEntries(cells: Int32Array, container: number, most: number): number {
+  const stop = after(cells, container);
+  let count = 0;
+  for (let slot = container + ENTRY; slot < stop && count < most; slot = after(cells, slot)) count++;
+  return count;
+}
+
+export const isWord = (key: number) => key < 0 && key > ESCAPED;
+
+export function keyStart(bytes: Buffer, cells: Int32Array, slot: number): number {
   const key = cells[slot + KEY] as number;
-  return key < 0 ? ~key : key;
+  if (key >= 0) return key;
+  return isWord(key) ? keyEnd(bytes, cells, slot) - (WORDS[~key] as string).length - 2 : ESCAPED - key;
 }
 
 /** Only a colon and white space stand between a key and its value. */

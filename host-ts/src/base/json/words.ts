@@ -1,20 +1,28 @@
 /** The keys and names that every message of a conversation repeats. Finding one here makes no new string to hash and compare. */
-const WORDS = `role content type text id name input arguments function tool_calls tool_call_id tool_use tool_use_id tool_result
+import { isSameSpan, viewOf } from './bytes.ts';
+
+const LIST = `role content type text id name input arguments function tool_calls tool_call_id tool_use tool_use_id tool_result
   user assistant system tool model messages cache_control is_error thinking signature call_id output message function_call
-  function_call_output input_text output_text parts functionCall functionResponse args response stream choices usage`;
+  function_call_output input_text output_text parts functionCall functionResponse args response stream choices usage status
+  reasoning summary reasoning_content thoughtSignature`;
+
+// As an object's keys they are the very strings that stand in the code, so comparing one with such a string reads neither.
+export const WORDS = Object.keys(Object.fromEntries(LIST.split(/\s+/).map((word) => [word, true])));
+export const NO_WORD = -1;
 
 const SLOTS = 1024;
-const slotOf = (length: number, first: number, last: number) => (length * 97 + first * 31 + last) % SLOTS;
+/** The room that each word's literal has in `literals`. */
+const ROOM = 32;
+const slotOf = (size: number, first: number, last: number) => (size * 97 + first * 31 + last) & (SLOTS - 1);
 
-const table: (string | undefined)[] = Array(SLOTS).fill(undefined);
-// As an object's keys they are the very strings that stand in the code.
-for (const word of Object.keys(Object.fromEntries(WORDS.split(/\s+/).map((word) => [word, true]))))
-  table[slotOf(word.length, word.charCodeAt(0), word.charCodeAt(word.length - 1))] ??= word;
+const literals = viewOf(Buffer.from(WORDS.map((word) => `"${word}"`.padEnd(ROOM)).join('')));
+const table = new Int8Array(SLOTS).fill(NO_WORD);
+for (const [index, word] of WORDS.entries())
+  table[slotOf(word.length + 2, word.charCodeAt(0), word.charCodeAt(word.length - 1))] = index;
 
-export function knownWord(bytes: Buffer, start: number, end: number): string | undefined {
-  const length = end - start;
-  const word = table[slotOf(length & 0xff, bytes[start] as number, bytes[end - 1] as number)];
-  if (word === undefined || word.length !== length) return undefined;
-  for (let at = 0; at < length; at++) if (bytes[start + at] !== word.charCodeAt(at)) return undefined;
-  return word;
+/** The index of the word that the string literal in `[start, end)` spells without escapes. */
+export function wordAt(view: DataView, start: number, end: number): number {
+  const size = end - start;
+  const index = table[slotOf(size, view.getUint8(start + 1), view.getUint8(end - 2))] as number;
+  return index !== NO_WORD && size <= ROOM && isSameSpan(view, start, literals, index * ROOM, size) ? index : NO_WORD;
 }

@@ -6,6 +6,8 @@ import { Failure } from '../errors.ts';
 
 /** A step is about the time of walking over one byte. A value that is listed or written is soon an object in a converter. */
 export const STEPS_PER_VALUE = 200;
+/** Decoding is native, and quicker than walking. */
+export const BYTES_PER_DECODING_STEP = 8;
 /** Noting a value on a tape, or passing it there. */
 export const STEPS_PER_ENTRY = 8;
 export const BYTES_PER_ENTRY = 16;

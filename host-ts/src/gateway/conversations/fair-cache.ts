@@ -40,8 +40,9 @@ export class FairCache {
   get(account: string, key: string): string | undefined {
     const share = this.#shares.get(account);
     const entry = share?.entries.get(key);
+    if (!share || !entry) return undefined;
     const now = this.#clock.now();
-    if (!share || !entry || entry.usedAt + this.#keepMs <= now) return undefined;
+    if (entry.usedAt + this.#keepMs <= now) return undefined;
     entry.usedAt = now;
     share.entries.delete(key);
     share.entries.set(key, entry);

@@ -1,7 +1,7 @@
 /** An Anthropic client's own blocks, for the messages that still have them. */
 import type { Json } from '../../base/json/json.ts';
 import { carriedBy } from '../chat/converted-message.ts';
-import type { OwnBlocks } from '../chat/own-blocks.ts';
+import { type OwnBlocks, withBlocks } from '../chat/own-blocks.ts';
 import type { Block } from './format-types.ts';
 import type { ToolIds } from './provider/tool-ids.ts';
 
@@ -18,7 +18,7 @@ export function ownAt(messages: readonly Json[], index: number): OwnBlocks | und
     if (!next || next.turn !== own.turn || next.run?.at !== at) return undefined;
     blocks.push(...next.blocks);
   }
-  return { ...own, blocks };
+  return withBlocks(own, blocks);
 }
 
 export function ownBlocks({ blocks }: OwnBlocks, ids: ToolIds): Block[] {

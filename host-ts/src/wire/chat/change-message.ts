@@ -7,15 +7,16 @@ import { contentItems, joinedText, partTexts } from './content.ts';
 import { type Carried, ConvertedMessage, carriedBy } from './converted-message.ts';
 import { layEdit } from './lay-plugin-edit.ts';
 import type { Loss, NativeRequest } from './native-request.ts';
+import { withBlocks } from './own-blocks.ts';
 
 export type Rewrite = (text: string) => string;
 
 /** `reworded` differs from `message` in its text alone, and so has all that it had. */
 export function asRewording(message: Json, reworded: Json, rewrite: Rewrite): Json {
   if (!(message instanceof ConvertedMessage)) return reworded;
-  const { own, first = message } = message.carried;
-  const rewritten = own && { ...own, blocks: withText(own.blocks, rewrite, own.format.textType) };
-  return new ConvertedMessage(reworded, { ...message.carried, first, own: rewritten });
+  const { own, first = message } = message;
+  const rewritten = own && withBlocks(own, withText(own.blocks, rewrite, own.format.textType));
+  return new ConvertedMessage(reworded, { ...carriedBy(message), first, own: rewritten });
 }
 
 /** Takes the messages of one request that a plugin wrote, each with the one that it was made from, if any. */
@@ -56,7 +57,7 @@ function layOver(message: Json, edited: Json): Pick<Carried, 'own' | 'losses'> {
   const kept = sources.flatMap(({ block }) => block ?? []);
   const blocks = own.format.write(message, own.blocks, kept);
   const isCured = read.sources.some(({ isLossy }) => isLossy) && !sources.some(({ isLossy }) => isLossy);
-  return { own: blocks && { ...own, blocks }, losses: isCured ? losses.filter(({ ofTurn }) => ofTurn) : losses };
+  return { own: blocks && withBlocks(own, blocks), losses: isCured ? losses.filter(({ ofTurn }) => ofTurn) : losses };
 }
 
 function strand(loss: Loss): Loss {

@@ -17,12 +17,23 @@ export interface Carried {
   outline?: Outline;
 }
 
-export class ConvertedMessage extends Json {
-  readonly carried: Readonly<Carried>;
+/** It holds these itself, since every further object that a long conversation keeps is work for the garbage collector. */
+export class ConvertedMessage extends Json implements Readonly<Carried> {
+  readonly isAttachment: Carried['isAttachment'];
+  readonly documentBytes: Carried['documentBytes'];
+  readonly losses: Carried['losses'];
+  readonly own: Carried['own'];
+  readonly first: Carried['first'];
+  readonly outline: Carried['outline'];
 
   constructor({ bytes, start, end, tape, slot }: Json, carried: Carried) {
     super(bytes, start, end, tape, slot);
-    this.carried = carried;
+    this.isAttachment = carried.isAttachment;
+    this.documentBytes = carried.documentBytes;
+    this.losses = carried.losses;
+    this.own = carried.own;
+    this.first = carried.first;
+    this.outline = carried.outline;
   }
 }
 
@@ -30,7 +41,7 @@ const NOTHING: Carried = {};
 
 /** A message of Chat Completions is a bare span, and carries nothing. */
 export function carriedBy(message: Json | undefined): Readonly<Carried> {
-  return message instanceof ConvertedMessage ? message.carried : NOTHING;
+  return message instanceof ConvertedMessage ? message : NOTHING;
 }
 
 export const outlineOf = (message: Json) => carriedBy(message).outline ?? readOutline(message);

@@ -10,6 +10,11 @@ export interface OwnBlocks {
   run?: { at: number; length: number };
 }
 
+/** A spread alone would miss the members that are getters. */
+export function withBlocks(own: OwnBlocks, blocks: readonly Json[]): OwnBlocks {
+  return { ...own, format: own.format, turn: own.turn, blocks };
+}
+
 /** How one wire format's blocks are edited. */
 export interface BlockFormat {
   /** The `type` of a text block, unless blocks have none. */

@@ -53,11 +53,13 @@ export class Fields {
   }
 
   string(name: string): string | undefined {
-    return this.get(name, 'string')?.string();
+    return (this.listed ? undefined : this.source.getString(name)) ?? this.get(name, 'string')?.string();
   }
 
   requireString(name: string): string {
-    return this.require(name, 'string').string() as string;
+    const text = this.string(name);
+    if (text === undefined) throw this.fault(name, 'is required');
+    return text;
   }
 
   object(name: string): Fields {
@@ -107,5 +109,8 @@ export class Fields {
 }
 
 export function fieldsOfEach(list: Json | undefined, within: Fields | string, name?: string): Fields[] {
-  return list?.items().map((item, index) => new Fields(item, within, name, index)) ?? [];
+  const items: (Json | Fields)[] = list?.items() ?? [];
+  for (let index = 0; index < items.length; index++)
+    items[index] = new Fields(items[index] as Json, within, name, index);
+  return items as Fields[];
 }

@@ -29,11 +29,16 @@ export function idFitter({ api, profile, fitting }: Draft): (id: string) => stri
   };
 }
 
-/** The new ids are laid into a copy of the bytes, since every turn of a long tool loop may need one. */
 export function withIds(turn: Turn, fit: (id: string) => string): Turn {
-  const { message, outline: given } = turn;
+  const { calls, answers } = turn.outline;
+  if (answers !== undefined) return fit(answers) === answers ? turn : withNewIds(turn, fit);
+  for (const { id } of calls) if (fit(id) !== id) return withNewIds(turn, fit);
+  return turn;
+}
+
+/** They are laid into a copy of the bytes, since every turn of a long tool loop may need one. */
+function withNewIds({ message, outline: given }: Turn, fit: (id: string) => string): Turn {
   const { calls, answers } = given;
-  if (answers === undefined ? calls.every(({ id }) => fit(id) === id) : fit(answers) === answers) return turn;
   const outline = {
     ...given,
     calls: calls.map(({ id, name }) => ({ id: fit(id), name })),

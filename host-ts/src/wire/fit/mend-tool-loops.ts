@@ -1,18 +1,23 @@
 /** Mends a history in which a cancelled or failed turn parted tool calls from their results. */
+import { NO_CALLS, type Outline } from '../chat/outline.ts';
 import type { Draft } from './draft.ts';
 import { newTurn, retold, type Turn } from './turn.ts';
 
 const NO_RESULT = 'No result was recorded for this call.';
 
 function isSound(turns: readonly Turn[], joinsAnswers: boolean): boolean {
-  let calls: Turn['outline']['calls'][number][] = [];
+  let calls = NO_CALLS;
   let answered = 0;
+  let joined: Outline['calls'][number][] | undefined;
   for (const { outline } of turns) {
-    if (joinsAnswers && outline.role === 'assistant' && answered === 0)
-      for (const call of outline.calls) calls.push(call);
-    else if (outline.answers === undefined) {
+    if (joinsAnswers && outline.role === 'assistant' && answered === 0) {
+      joined ??= [...calls];
+      calls = joined;
+      for (const call of outline.calls) joined.push(call);
+    } else if (outline.answers === undefined) {
       if (answered < calls.length) return false;
-      calls = [...outline.calls];
+      calls = outline.calls;
+      joined = undefined;
       answered = 0;
     } else if (calls[answered++]?.id !== outline.answers) return false;
   }

@@ -10,10 +10,12 @@ import type { Turn } from './turn.ts';
 const SIGNED = { claude: 'thinking_blocks', gemini: 'extra_content' };
 
 export function fitMembers(draft: Draft, { message, outline }: Turn): Json {
-  const { calls, hasExtras } = outline;
-  const isSound = !(hasExtras && draft.api === 'openai') && calls.every(({ name }) => wireName(draft, name) === name);
-  if (isSound) return message;
+  let isSound = !(outline.hasExtras && draft.api === 'openai');
+  for (const { name } of outline.calls) isSound &&= wireName(draft, name) === name;
+  return isSound ? message : withMembersFitted(draft, message);
+}
 
+function withMembersFitted(draft: Draft, message: Json): Json {
   const given = message.members();
   const members = new Map(given);
   const foreign = draft.api === 'openai' ? foreignMembers(draft) : [];

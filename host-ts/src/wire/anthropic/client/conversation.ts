@@ -8,28 +8,13 @@ import type { OwnBlocks } from '../../chat/own-blocks.ts';
 import { Fields } from '../../client/fields.ts';
 import { TOOL_ID } from '../format-types.ts';
 import { isBillingHeader, UNSIGNED } from '../own-turns.ts';
-import { blocksOf, CALL_MEMBERS, Content, listedBlocks, TOOL_FAILED } from './content.ts';
+import { blocksOf, CALL_MEMBERS, Content, TOOL_FAILED } from './content.ts';
 import { ANTHROPIC_BLOCKS } from './editable-blocks.ts';
 import { beyond, known, lossAt } from './left-out.ts';
+import { listedOnce, WholeTurn } from './whole-turn.ts';
 
 const TURN_MEMBERS = known('role', 'content', 'output_config');
 const RESULT_MEMBERS = known('tool_use_id', 'content', 'is_error');
-
-/** For a message that was made from all of a turn. Its blocks are listed when they are asked for, which is seldom. */
-class WholeTurn implements OwnBlocks {
-  readonly format = ANTHROPIC_BLOCKS;
-  readonly turn: Json;
-  private listed: Json[] | undefined;
-
-  constructor(turn: Fields) {
-    this.turn = turn.source;
-  }
-
-  get blocks(): Json[] {
-    this.listed ??= listedBlocks(this.turn.get('content'));
-    return this.listed;
-  }
-}
 
 function partOf(turn: Fields | undefined, blocks: Fields[], run?: OwnBlocks['run']): OwnBlocks {
   return { format: ANTHROPIC_BLOCKS, blocks: blocks.map(({ source }) => source), turn: turn?.source, run };
@@ -37,7 +22,7 @@ function partOf(turn: Fields | undefined, blocks: Fields[], run?: OwnBlocks['run
 
 const lossesAt = (place: string | undefined) => (place ? [lossAt(place)] : undefined);
 
-const isResult = (block: Fields) => block.get('type', 'string')?.is('tool_result');
+const isResult = (block: Fields) => block.string('type') === 'tool_result';
 
 export class Conversation {
   readonly messages: Json[];
@@ -50,31 +35,33 @@ export class Conversation {
   effort: Json | undefined;
 
   constructor(body: Fields) {
-    const turns = body.get('messages', 'array')?.items() ?? [];
+    const list = body.get('messages', 'array');
     const instructions = blocksOf(body, 'system');
     const hasHeader = instructions[0] !== undefined && isBillingHeader(instructions[0].source);
     if (hasHeader) this.leftOut.push('system/0');
     const said = hasHeader ? instructions.slice(1) : instructions;
     if (said.length > 0) this.addPlain('system', said, partOf(undefined, instructions));
+    const turns = list?.items() ?? [];
+    const laterTurns = listedOnce(list);
     let last: Fields | undefined;
     for (let index = 0; index < turns.length; index++) {
       last = new Fields(turns[index] as Json, body, 'messages', index);
-      this.addTurn(last);
+      this.addTurn(last, new WholeTurn(laterTurns, index));
     }
     if (last?.string('role') === 'assistant') this.loseOfTurn(last.place, `${last.place}, an answer to be continued`);
     this.messages = this.list.finish();
   }
 
-  private addTurn(turn: Fields): void {
+  private addTurn(turn: Fields, whole: OwnBlocks): void {
     const role = turn.requireString('role');
     const content = turn.require('content');
     const blocks = content.type === 'string' ? undefined : blocksOf(turn, 'content', content);
     if (role !== 'user' && role !== 'assistant' && role !== 'system')
       throw turn.fault('role', 'must be user, assistant or system');
-    if (!blocks) this.list.add({ role, content }, new WholeTurn(turn));
-    else if (role === 'assistant') this.addAssistant(blocks, turn);
-    else if (role === 'user') this.addUser(blocks, turn);
-    else this.addPlain(role, blocks, new WholeTurn(turn));
+    if (!blocks) this.list.add({ role, content }, whole);
+    else if (role === 'assistant') this.addAssistant(blocks, whole);
+    else if (role === 'user') this.addUser(blocks, turn, whole);
+    else this.addPlain(role, blocks, whole);
     const config = turn.objectIfGiven('output_config');
     this.effort = config?.get('effort', 'string') ?? this.effort;
     for (const place of turn.beyond(TURN_MEMBERS)) this.loseOfTurn(place);
@@ -93,30 +80,34 @@ export class Conversation {
     this.list.add(message, own, lossesAt(content.lost[0]), content.documentBytes);
   }
 
-  private addUser(blocks: Fields[], turn: Fields): void {
-    const rest = blocks.filter((block) => !isResult(block));
-    const hasResults = rest.length < blocks.length;
-    if (hasResults) this.addResults(rest.length > 0 ? blocks.filter(isResult) : blocks, rest, turn);
-    if (rest.length > 0 || !hasResults)
-      this.addPlain('user', rest, hasResults ? partOf(turn, rest) : new WholeTurn(turn));
+  private addUser(blocks: Fields[], turn: Fields, whole: OwnBlocks): void {
+    let results = 0;
+    for (const block of blocks) if (isResult(block)) results++;
+    if (results === 0) this.addPlain('user', blocks, whole);
+    else if (results === blocks.length) this.addResults(blocks, turn, whole);
+    else {
+      const rest = blocks.filter((block) => !isResult(block));
+      this.addResults(blocks.filter(isResult), turn);
+      this.addPlain('user', rest, partOf(turn, rest));
+    }
   }
 
   /**
    * A tool message holds only text, so media follow in a user message. In a run of several messages, each is made from one
    * block, and that attachment from none.
    */
-  private addResults(results: Fields[], rest: Fields[], turn: Fields): void {
+  private addResults(results: Fields[], turn: Fields, whole?: OwnBlocks): void {
     const attached = new Content();
     const made = results.map((result) => readResult(result, attached));
     const length = made.length + Math.sign(attached.parts.length);
     const losses = lossesAt(attached.lost[0]);
-    const ownAt = (at: number) =>
-      length === 1 && rest.length === 0
-        ? new WholeTurn(turn)
-        : partOf(turn, results.slice(at, at + 1), length > 1 ? { at, length } : undefined);
-    let at = 0;
-    for (const message of made) this.list.add(message, ownAt(at++), losses, message.documentBytes);
-    if (at < length) this.list.addAttachment(attached.parts, ownAt(at), losses);
+    for (let at = 0; at < length; at++) {
+      const own =
+        length > 1 ? partOf(turn, results.slice(at, at + 1), { at, length }) : (whole ?? partOf(turn, results));
+      const message = made[at];
+      if (message) this.list.add(message, own, losses, message.documentBytes);
+      else this.list.addAttachment(attached.parts, own, losses);
+    }
   }
 
   private noteForeignCall(id: string): void {
@@ -125,7 +116,7 @@ export class Conversation {
     this.ids.add(id);
   }
 
-  private addAssistant(blocks: Fields[], turn: Fields): void {
+  private addAssistant(blocks: Fields[], whole: OwnBlocks): void {
     const content = new Content();
     const calls: MadeCall[] = [];
     const signed: Json[] = [];
@@ -150,16 +141,21 @@ export class Conversation {
       thinking_blocks: signed.length > 0 ? signed : undefined,
       tool_calls: calls,
     };
-    this.list.add(message, new WholeTurn(turn), lossesAt(content.lost[0]), content.documentBytes);
+    this.list.add(message, whole, lossesAt(content.lost[0]), content.documentBytes);
   }
 }
 
 /** Its media, and the place of what it leaves out, go to `attached`. */
 function readResult(result: Fields, attached: Content): MadeMessage & Pick<Carried, 'documentBytes'> {
   const tool_call_id = result.requireString('tool_use_id');
-  const content = new Content();
-  if (result.get('is_error', 'boolean')?.boolean()) content.addText(TOOL_FAILED);
+  const hasFailed = result.get('is_error', 'boolean')?.boolean();
   const given = result.get('content');
+  if (given?.type === 'string' && !hasFailed) {
+    attached.lose(result.beyond(RESULT_MEMBERS));
+    return { role: 'tool', tool_call_id, content: given, documentBytes: undefined };
+  }
+  const content = new Content();
+  if (hasFailed) content.addText(TOOL_FAILED);
   if (given?.type === 'string') content.addText(given);
   else for (const block of blocksOf(result, 'content', given)) content.add(block);
   const { media, lost } = content;

@@ -13,35 +13,37 @@ const NO_REASONING = toJson('');
 
 /** Makes the key of the answer that has this first call and follows this many others. */
 function keysFor({ messages }: ChatRequest, { model }: Target): (callId: string, answers: number) => string {
+  const prefix = `reasoning ${model} `;
   let conversation: string | undefined;
   return (callId, answers) => {
-    if (callId.length >= MIN_UNIQUE_ID_LENGTH) return `reasoning ${model} ${callId}`;
+    if (callId.length >= MIN_UNIQUE_ID_LENGTH) return prefix + callId;
     const question = conversation ? undefined : messages.find((message) => outlineOf(message).role === 'user');
     conversation ??= createHash('sha256')
       .update(question ? messageText(question) : '')
       .digest('base64');
-    return `reasoning ${model} ${callId} ${answers} ${conversation}`;
+    return `${prefix}${callId} ${answers} ${conversation}`;
   };
 }
 
-/** The key of each answer with tool calls, by its place. */
-function keysIn(request: ChatRequest, target: Target): Map<number, string> {
+/** Visits each answer with tool calls. */
+function forEachKey(request: ChatRequest, target: Target, visit: (key: string, at: number) => void): void {
   const keyOf = keysFor(request, target);
-  const keys = new Map<number, string>();
   let answers = 0;
   request.messages.forEach((message, at) => {
     const { role, calls } = outlineOf(message);
-    if (calls[0]) keys.set(at, keyOf(calls[0].id, answers));
+    if (calls.length > 0) visit(keyOf(calls[0]?.id as string, answers), at);
     if (role === 'assistant') answers++;
   });
-  return keys;
 }
 
 /** A client of Chat Completions sees the reasoning itself, so it is helped only where the server is known to need it. */
 export function recalls(request: ChatRequest, target: Target): string[] | undefined {
   const { reasoning_back, refuses_in_messages } = target.profile ?? {};
   const mayWantIt = reasoning_back ?? (request.native && !refuses_in_messages?.includes('reasoning_content'));
-  return mayWantIt && request.params.has('tools') ? [...keysIn(request, target).values()] : undefined;
+  if (!mayWantIt || !request.params.has('tools')) return undefined;
+  const keys: string[] = [];
+  forEachKey(request, target, (key) => keys.push(key));
+  return keys;
 }
 
 export function withReasoningBack(request: ChatRequest, target: Target): readonly unknown[] {
@@ -50,9 +52,9 @@ export function withReasoningBack(request: ChatRequest, target: Target): readonl
   // DeepSeek refuses a call without the member, also when another model made it.
   const demandsText = target.profile?.reasoning_back === 'reasoning_content';
   const restored: unknown[] = [...messages];
-  for (const [at, key] of keysIn(request, target)) {
+  forEachKey(request, target, (key, at) => {
     const kept = state.get(key);
-    if (!kept && !demandsText) continue;
+    if (!kept && !demandsText) return;
     const members = (messages[at] as Json).members();
     const recalled = kept ? Json.parse(kept).members() : new Map<string, Json>();
     if (demandsText && !recalled.has('reasoning_content')) recalled.set('reasoning_content', NO_REASONING);
@@ -61,7 +63,7 @@ export function withReasoningBack(request: ChatRequest, target: Target): readonl
       restored[at] = members.set(name, value);
       fitting?.note(`messages/*/${name}`, 'put back');
     }
-  }
+  });
   return restored;
 }
 
