@@ -25,6 +25,8 @@ const common: BuildOptions = {
   },
   plugins: [replies],
   minifyWhitespace: true,
+  // A bundle has variables for its constants, which V8 would load at every use. This puts the numbers in their place.
+  minifySyntax: true,
   platform: 'node',
   format: 'esm',
   target: 'node20',

@@ -136,8 +136,8 @@
   op: data
   faults:
     - name: an escaped slash is kept
-      text: " || letter === 0x2f"
-      replacement: ""
+      text: "letter === 0x2f"
+      replacement: "false"
 
 - file: host-ts/src/base/json/keys.ts
   op: data

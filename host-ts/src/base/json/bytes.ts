@@ -1,3 +1,4 @@
+export const SPACE = 0x20;
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
 export const MINUS = 0x2d;
@@ -32,17 +33,22 @@ export function skipSpace(bytes: Buffer, from: number): number {
   return at;
 }
 
+/** How many of these four bytes come before the first quote, backslash or control character. */
+export function plainBytesIn(word: number): number {
+  const quotes = word ^ 0x22222222;
+  const backslashes = word ^ 0x5c5c5c5c;
+  // Subtracting sets the high bit of each byte that was smaller, and the lowest such byte is never a false alarm.
+  const found =
+    ((word - 0x20202020) | 0 | ((quotes - 0x01010101) | 0) | ((backslashes - 0x01010101) | 0)) & ~word & 0x80808080;
+  return found === 0 ? 4 : (31 - Math.clz32(found & -found)) >> 3;
+}
+
 /** Steps four bytes at a time to the first quote, backslash or control character, or to near the end. */
 export function skipPlainWords(words: DataView, from: number, length: number): number {
   let at = from;
   for (; at + 4 < length; at += 4) {
-    const word = words.getInt32(at, true);
-    const quotes = word ^ 0x22222222;
-    const backslashes = word ^ 0x5c5c5c5c;
-    // Subtracting sets the high bit of each byte that was smaller, and the lowest such byte is never a false alarm.
-    const found =
-      ((word - 0x20202020) | 0 | ((quotes - 0x01010101) | 0) | ((backslashes - 0x01010101) | 0)) & ~word & 0x80808080;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+    const plain = plainBytesIn(words.getInt32(at, true));
+    if (plain < 4) return at + plain;
   }
   return at;
 }

@@ -1,10 +1,11 @@
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
+import { END, ENTRY, ESCAPED, EXTENT, KEY, START } from './entry.ts';
 import { JsonError, toPointer } from './error.ts';
 import { Json } from './json.ts';
 import { copyBytes } from './output.ts';
 import { readString, skipScalar } from './skip.ts';
 import { stepsTo } from './steps-to.ts';
-import { after, END, ENTRY, ESCAPED, EXTENT, isWord, KEY, keyEnd, keyStart, START } from './tape.ts';
+import { after, isWord, keyEnd, keyStart } from './tape.ts';
 
 // No spelling of a string is more than six times as long as its compact one.
 const MAX_ESCAPE_GROWTH = 6;

@@ -1,6 +1,7 @@
 import { isSameSpan } from './bytes.ts';
+import { END, START } from './entry.ts';
 import { readString } from './skip.ts';
-import { END, START, type Tape } from './tape.ts';
+import type { Tape } from './tape.ts';
 import { NO_WORD, WORDS, wordAt } from './words.ts';
 import { BYTES_PER_DECODING_STEP, spend } from './work.ts';
 

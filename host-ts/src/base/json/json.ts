@@ -1,10 +1,11 @@
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
 import { decodeString } from './decode-string.ts';
+import { END, ENTRY, EXTENT, START } from './entry.ts';
 import { JsonError } from './error.ts';
 import { findMember, hasOnlyKeys, keyOf, spells } from './keys.ts';
 import { type OnGrowth, scanText, scanValue } from './scan.ts';
 import { readAscii, readString, skipScalar, stringBytes } from './skip.ts';
-import { after, countEntries, END, ENTRY, EXTENT, START, type Tape } from './tape.ts';
+import { after, countEntries, type Tape } from './tape.ts';
 import { BYTES_PER_DECODING_STEP, STEPS_PER_VALUE, spend } from './work.ts';
 
 export type JsonType = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';

@@ -1,7 +1,8 @@
 /** Finds an object's members on its tape. */
 import { BACKSLASH, QUOTE } from './bytes.ts';
+import { ENTRY, EXTENT, KEY, START } from './entry.ts';
 import { readString, skipString } from './skip.ts';
-import { after, ENTRY, EXTENT, isWord, KEY, keyEnd, keyStart, START } from './tape.ts';
+import { after, isWord, keyEnd, keyStart } from './tape.ts';
 import { WORDS } from './words.ts';
 import { STEPS_PER_ENTRY, spend } from './work.ts';
 

@@ -1,5 +1,5 @@
 /** The bytes of JSON text while it is being written. */
-import { BACKSLASH, QUOTE, viewOf } from './bytes.ts';
+import { BACKSLASH, plainBytesIn, QUOTE, viewOf } from './bytes.ts';
 import { BYTES_PER_TEXT, spend, work } from './work.ts';
 
 const PAGE_BYTES = 32 * 1024;
@@ -16,10 +16,9 @@ const MOST_BYTES_PER_UNIT = 3;
 const SLICE_UNITS = 64 * 1024;
 const MAY_NEED_ESCAPE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
-/** For each byte of valid JSON text: its one or two bytes in a string, with their number above them. */
-const QUOTED = Int32Array.from({ length: 256 }, (_, byte) => byte | (1 << 16));
-for (const character of '"\\\n\r\t')
-  QUOTED[character.charCodeAt(0)] = BACKSLASH | (JSON.stringify(character).charCodeAt(2) << 8) | (2 << 16);
+/** The letter that follows the backslash, for each byte of valid JSON text that a string must escape. */
+const ESCAPES = new Uint8Array(256);
+for (const character of '"\\\n\r\t') ESCAPES[character.charCodeAt(0)] = JSON.stringify(character).charCodeAt(2);
 
 /** A short piece of JSON text that is written again and again, and so is encoded once. */
 export class Fragment {
@@ -142,12 +141,12 @@ export class Output {
   }
 
   /** Valid JSON text as a string literal. */
-  quote(bytes: Buffer, start: number, end: number): void {
+  quote(view: DataView, start: number, end: number): void {
     this.byte(QUOTE);
     for (let from = start; from < end; from += NOTED_SPAN_BYTES) {
       const stop = Math.min(end, from + NOTED_SPAN_BYTES);
       this.reserve(2 * (stop - from));
-      this.at = quoteBytes(this.view, this.at, bytes, from, stop);
+      this.at = quoteBytes(this.view, this.at, view, from, stop);
     }
     this.byte(QUOTE);
   }
@@ -224,14 +223,27 @@ function copyWords(out: DataView, from: number, view: DataView, start: number, e
   out.setFloat64(last + shift, view.getFloat64(last, true), true);
 }
 
-/** It has no branch, since in JSON text the quotes are many and fall anywhere. */
-function quoteBytes(out: DataView, from: number, bytes: Buffer, start: number, end: number): number {
-  const table = QUOTED;
+/** Copies four bytes at a time, and then goes back to the first of them that must be escaped. */
+function quoteBytes(out: DataView, from: number, view: DataView, start: number, end: number): number {
   let at = from;
-  for (let i = start; i < end; i++) {
-    const quoted = table[bytes[i] as number] as number;
-    out.setUint16(at, quoted, true);
-    at += quoted >> 16;
+  for (let i = start; i < end; ) {
+    let word: number;
+    if (i + 4 <= end) {
+      word = view.getInt32(i, true);
+      out.setInt32(at, word, true);
+      const plain = plainBytesIn(word);
+      at += plain;
+      i += plain;
+      if (plain === 4) continue;
+      word >>= 8 * plain;
+    } else word = view.getUint8(i);
+    const letter = ESCAPES[word & 0xff] as number;
+    if (letter === 0) out.setUint8(at++, word);
+    else {
+      out.setUint16(at, BACKSLASH | (letter << 8), true);
+      at += 2;
+    }
+    i++;
   }
   return at;
 }

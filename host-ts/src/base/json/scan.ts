@@ -10,17 +10,18 @@ import {
   OPEN_ARRAY,
   OPEN_OBJECT,
   QUOTE,
+  SPACE,
   skipPlainWords,
   skipSpace,
   viewOf,
 } from './bytes.ts';
+import { END, ENTRY, ESCAPED, EXTENT, KEY, START } from './entry.ts';
 import { JsonError } from './error.ts';
 import { excessOf } from './skip.ts';
-import { draft, END, ENTRY, ESCAPED, EXTENT, grown, KEY, START, type Tape, tapeOf } from './tape.ts';
+import { draft, grown, type Tape, tapeOf } from './tape.ts';
 import { NO_WORD, wordAt } from './words.ts';
 import { BYTES_PER_ENTRY, BYTES_PER_NUMBER, BYTES_PER_VALUE, STEPS_PER_ENTRY, spend, work } from './work.ts';
 
-const SPACE = 0x20;
 const OUTSIDE = -1;
 
 const byteSet = (characters: string) =>
@@ -142,10 +143,15 @@ function scanString(bytes: Buffer, view: DataView, start: number): number {
       return at + 1;
     }
     if (byte === BACKSLASH) {
-      const letter = bytes[at + 1];
-      const last = scanEscape(bytes, at);
-      found = (found + 2 * excessOf(bytes, at)) | (letter === 0x75 || letter === 0x2f ? 1 : 0);
-      at = last;
+      const letter = bytes[at + 1] ?? 0;
+      if (SHORT_ESCAPES[letter]) {
+        found = (found + 2) | (letter === 0x2f ? 1 : 0);
+        at++;
+      } else {
+        checkUnitEscape(bytes, at);
+        found = (found + 2 * excessOf(bytes, at)) | 1;
+        at += 5;
+      }
     } else if (byte < SPACE) {
       throw faultAt(bytes, at, 'a line break or other control character in a string must be escaped');
     }
@@ -153,15 +159,11 @@ function scanString(bytes: Buffer, view: DataView, start: number): number {
   throw faultAt(bytes, start, 'a string is never closed');
 }
 
-/** Returns the offset of the escape's last byte. */
-function scanEscape(bytes: Buffer, backslash: number): number {
-  const letter = bytes[backslash + 1] ?? 0;
-  if (SHORT_ESCAPES[letter]) return backslash + 1;
-  if (letter !== 0x75) throw faultAt(bytes, backslash, 'a backslash starts no known escape');
+function checkUnitEscape(bytes: Buffer, backslash: number): void {
+  if (bytes[backslash + 1] !== 0x75) throw faultAt(bytes, backslash, 'a backslash starts no known escape');
   for (let at = backslash + 2; at < backslash + 6; at++) {
     if (!HEX_DIGITS[bytes[at] ?? 0]) throw expected(bytes, at, 'a hexadecimal digit');
   }
-  return backslash + 5;
 }
 
 function scanNumber(bytes: Buffer, start: number): number {

@@ -1,7 +1,8 @@
 import { COMMA, OPEN_OBJECT } from './bytes.ts';
+import { END, ENTRY, START } from './entry.ts';
 import type { Json } from './json.ts';
 import { keyOf } from './keys.ts';
-import { after, END, ENTRY, START } from './tape.ts';
+import { after } from './tape.ts';
 
 /** The keys and indexes that lead to the value which starts at `target`. */
 export function stepsTo(json: Json, target: number): string[] {

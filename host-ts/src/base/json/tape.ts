@@ -4,23 +4,9 @@
  * array have none, since a vector has very many and they are quick to step over.
  */
 import { QUOTE } from './bytes.ts';
+import { ENTRY, ESCAPED, EXTENT, KEY, START } from './entry.ts';
 import { WORDS } from './words.ts';
-import { BYTES_PER_ENTRY, spend } from './work.ts';
-
-/**
- * Of a member: where its key starts. For one of the `WORDS` it is the bitwise complement of that word's index, and for a
- * key with an escape it is `ESCAPED` less the start.
- */
-export const KEY = 0;
-export const ESCAPED = -128;
-export const START = 1;
-export const END = 2;
-/**
- * Of a container: how many cells it and its contents take. Of a string: the negative of twice the bytes that its escapes
- * add, less one if any is `\u` or `\/`, which have other spellings. Otherwise zero.
- */
-export const EXTENT = 3;
-export const ENTRY = BYTES_PER_ENTRY / Int32Array.BYTES_PER_ELEMENT;
+import { spend } from './work.ts';
 
 export class Tape {
   readonly cells: Int32Array;

@@ -8,6 +8,7 @@ import {
   OPEN_OBJECT,
   QUOTE,
   skipSpace,
+  viewOf,
 } from './bytes.ts';
 import { Json } from './json.ts';
 import { type Fragment, Output, SHORT_COPY_BYTES } from './output.ts';
@@ -101,8 +102,12 @@ class Writer extends Output {
     else if (value.constructor === Object) this.object(value as Record<string, unknown>);
     else if (value instanceof Map) this.map(value);
     else if (value instanceof Written) this.text(value.text);
-    else if (value instanceof Quoted) this.quote(value.json.bytes, value.json.start, value.json.end);
+    else if (value instanceof Quoted) this.quoted(value.json);
     else this.object(value as Record<string, unknown>);
+  }
+
+  private quoted({ bytes, start, end, tape }: Json): void {
+    this.quote(tape?.view ?? viewOf(bytes), start, end);
   }
 
   private array(items: readonly unknown[]): void {
