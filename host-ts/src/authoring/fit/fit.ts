@@ -33,7 +33,7 @@ export interface LabelFigures {
 
 interface Problem {
   targets: readonly number[];
-  penalty: number;
+  penalties: readonly number[];
 }
 
 /** Equal texts share a fold, so that none is judged by a model that has seen it. */
@@ -43,13 +43,13 @@ function foldsOf(texts: readonly string[]): number[] {
   return texts.map((text) => folds.get(text) as number);
 }
 
-/** For each problem, each case's prediction by the model that was trained without its fold. */
+/** For each problem and penalty, each case's prediction by the model that was trained without its fold. */
 function crossValidate(texts: readonly Features[], folds: readonly number[], problems: readonly Problem[]): number[][] {
-  const predictions = problems.map(() => texts.map(() => 0));
+  const predictions = problems.flatMap(({ penalties }) => penalties.map(() => texts.map(() => 0)));
   for (let fold = 0; fold < FOLDS; fold++) {
     const isSeen = (_: unknown, at: number) => folds[at] !== fold;
     const { vocabulary, ridge } = trainingSet(texts.filter(isSeen));
-    const outputs = problems.map(({ targets, penalty }) => ridge.solve(targets.filter(isSeen), penalty));
+    const outputs = problems.flatMap(({ targets, penalties }) => ridge.solve(targets.filter(isSeen), penalties));
     for (const [at, text] of texts.entries()) {
       if (folds[at] !== fold) continue;
       const row = vocabulary.rowOf(text);
@@ -67,8 +67,7 @@ export function fitScores(
   areGains: boolean,
 ): { model: TextModel; figures: ScoreFigures } {
   const [features, folds] = [texts.map(featuresOf), foldsOf(texts)];
-  const problems = SCORE_PENALTIES.map((penalty) => ({ targets, penalty }));
-  const tried = crossValidate(features, folds, problems);
+  const tried = crossValidate(features, folds, [{ targets, penalties: SCORE_PENALTIES }]);
   const errorsOf = (scores: readonly number[]) => scores.map((score, at) => (score - (targets[at] as number)) ** 2);
   const bestWithout = (fold?: number) =>
     lowest(tried.map((scores) => mean(errorsOf(scores).filter((_, at) => folds[at] !== fold))));
@@ -81,7 +80,7 @@ export function fitScores(
   const centre = mean(targets);
   const { vocabulary, ridge } = trainingSet(features);
   return {
-    model: new TextModel(vocabulary, [ridge.solve(targets, SCORE_PENALTIES[best] as number)]),
+    model: new TextModel(vocabulary, ridge.solve(targets, [SCORE_PENALTIES[best] as number])),
     figures: {
       rmse: Math.sqrt(mean(errorsOf(scores))),
       baseline_rmse: Math.sqrt(mean(errorsOf(targets.map(() => centre)))),
@@ -101,7 +100,10 @@ export function fitLabels(
 ): { model: TextModel; figures: LabelFigures } {
   const features = texts.map(featuresOf);
   const names = [...new Set(labels)].sort();
-  const problems = names.map((name) => ({ targets: labels.map((label) => +(label === name)), penalty: LABEL_PENALTY }));
+  const problems = names.map((name) => ({
+    targets: labels.map((label) => +(label === name)),
+    penalties: [LABEL_PENALTY],
+  }));
   const byName = crossValidate(features, foldsOf(texts), problems);
   const values = labels.map((_, at) => byName.map((each) => each[at] as number));
   const truths = labels.map((label) => names.indexOf(label));
@@ -119,7 +121,7 @@ export function fitLabels(
     return { label, cases, precision: guessed > 0 ? right / guessed : null, recall: right / cases };
   });
   const { vocabulary, ridge } = trainingSet(features);
-  const outputs = problems.map(({ targets, penalty }) => ridge.solve(targets, penalty));
+  const outputs = problems.flatMap(({ targets, penalties }) => ridge.solve(targets, penalties));
   return {
     model: new TextModel(vocabulary, outputs, { names, sharpness }),
     figures: {

@@ -10,6 +10,39 @@ function dot(a: Float64Array, b: Float64Array): number {
   return sum;
 }
 
+/** How far the search with the least penalty went, and how much of its direction it kept. */
+interface Step {
+  stride: number;
+  turn: number;
+}
+
+/** The search for a penalty that is `shift` above the least. */
+class Search {
+  readonly solution: Float64Array;
+  readonly direction: Float64Array;
+  /** Of its residual to that of the least penalty. */
+  scale = 1;
+  #shrinking = 1;
+  readonly #shift: number;
+
+  constructor(residual: Float64Array, shift: number) {
+    this.solution = new Float64Array(residual.length);
+    this.direction = residual.slice();
+    this.#shift = shift;
+  }
+
+  advance(residual: Float64Array, { stride, turn }: Step, last: Step): void {
+    const { solution, direction } = this;
+    const shrinking = 1 / (1 + this.#shift * stride + ((stride * last.turn) / last.stride) * (1 - this.#shrinking));
+    this.#shrinking = shrinking;
+    this.scale *= shrinking;
+    for (let row = 0; row < residual.length; row++) {
+      (solution[row] as number) += stride * shrinking * (direction[row] as number);
+      direction[row] = this.scale * (residual[row] as number) + turn * shrinking ** 2 * (direction[row] as number);
+    }
+  }
+}
+
 /** Ridge regression over sparse rows, solved by conjugate gradients. */
 export class Ridge {
   readonly #width: number;
@@ -32,27 +65,32 @@ export class Ridge {
     }
   }
 
-  /** It solves for one weight a row, since there are far fewer rows than columns. */
-  solve(targets: readonly number[], penalty: number): Output {
+  /**
+   * It solves for one weight a row, since there are far fewer rows than columns. The residuals of all penalties are multiples
+   * of the least one's, so the others need no pass over the rows: this is the multi-shift form of the method.
+   */
+  solve(targets: readonly number[], penalties: readonly number[]): Output[] {
     const bias = targets.reduce((sum, target) => sum + target) / targets.length;
     const residual = Float64Array.from(targets, (target) => target - bias);
-    const direction = residual.slice();
-    const solution = new Float64Array(targets.length);
+    const least = Math.min(...penalties);
+    const searches = penalties.map((penalty) => new Search(residual, penalty - least));
+    const { direction } = searches[penalties.indexOf(least)] as Search;
     let squares = dot(residual, residual);
+    let open = searches;
+    let last: Step = { stride: 1, turn: 0 };
     const enough = squares * TOLERANCE;
-    for (let step = 0; step < MAX_STEPS && squares > enough; step++) {
-      const image = this.#image(direction, penalty);
+    for (let count = 0; count < MAX_STEPS && squares > enough; count++) {
+      const image = this.#image(direction, least);
       const stride = squares / dot(direction, image);
-      for (let row = 0; row < image.length; row++) {
-        (solution[row] as number) += stride * (direction[row] as number);
-        (residual[row] as number) -= stride * (image[row] as number);
-      }
+      for (let row = 0; row < image.length; row++) (residual[row] as number) -= stride * (image[row] as number);
       const before = squares;
       squares = dot(residual, residual);
-      for (let row = 0; row < image.length; row++)
-        direction[row] = (residual[row] as number) + (squares / before) * (direction[row] as number);
+      const step = { stride, turn: squares / before };
+      open = open.filter(({ scale }) => scale ** 2 * before > enough);
+      for (const search of open) search.advance(residual, step, last);
+      last = step;
     }
-    return { bias, weights: Float32Array.from(this.#sumOfRows(solution)) };
+    return searches.map(({ solution }) => ({ bias, weights: Float32Array.from(this.#sumOfRows(solution)) }));
   }
 
   #sumOfRows(factors: Float64Array): Float64Array {

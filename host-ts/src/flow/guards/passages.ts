@@ -40,12 +40,14 @@ function ofMembers(members: ReadonlyMap<string, Json>, known?: KnownTexts): Pass
 function ofMessage(message: Json): Passage {
   const source = message.get('role')?.string() ?? '';
   const parts = contentItems(message);
-  const said = parts.flatMap(partTexts).map((text) => text.string() as string);
+  const said: string[] = [];
+  for (const part of parts) for (const text of partTexts(part)) said.push(text.string() as string);
   const isPlain = parts.length === 1 && parts[0]?.type === 'string' && message.hasOnlyKeys(PLAIN_MEMBERS);
   // A set would hash each text, and most messages have one.
   const read = said.length > 1 ? new Set(said) : undefined;
-  const beside = isPlain ? [] : proseIn(message, 'format', '', (text) => read?.has(text) ?? text === said[0]);
-  return { source, said, beside: beside.concat(said.flatMap(unescaped)) };
+  const beside: string[] = isPlain ? [] : proseIn(message, 'format', '', (text) => read?.has(text) ?? text === said[0]);
+  for (const text of said) for (const inner of unescaped(text)) beside.push(inner);
+  return { source, said, beside };
 }
 
 /** A model reads through the escapes in a text that is JSON, as a tool's result often is. */

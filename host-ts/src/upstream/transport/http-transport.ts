@@ -11,8 +11,10 @@ import type { Exchange, ResponseListener, Transport } from './transport.ts';
 // The package's index also loads fetch, WebSocket and much more, which would be a fifth of our start-up.
 // These paths are private, so package.json pins the exact version.
 const require = createRequire(import.meta.url);
-const Pool: typeof undici.Pool = require('undici/lib/dispatcher/pool.js');
-const buildConnector: typeof undici.buildConnector = require('undici/lib/core/connect.js');
+// They load with the first call, which most commands never make.
+const newPool = (...given: ConstructorParameters<typeof undici.Pool>): undici.Pool =>
+  new (require('undici/lib/dispatcher/pool.js'))(...given);
+const buildConnector: typeof undici.buildConnector = (options) => require('undici/lib/core/connect.js')(options);
 
 // A connection that was closed while idle shows it within a round trip; later, the provider had the request.
 const STALE_WINDOW_MS = 1000;
@@ -37,7 +39,7 @@ function poolOf(origin: string | URL, connector: Connector, pipelining: number):
       socket?.on('error', (error) => socket.bytesRead > 0 && errorsOfUsedSockets.add(error));
       done(...result);
     });
-  return new Pool(origin, { connect, pipelining, keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: 0, bodyTimeout: 0 });
+  return newPool(origin, { connect, pipelining, keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: 0, bodyTimeout: 0 });
 }
 
 /** TLS passes through a tunnel. Plain HTTP is handed to the proxy, since most allow tunnels only to port 443. */
@@ -48,7 +50,7 @@ function proxiedPool(uri: string, timeout: number, pipelining: number): Dispatch
     proxyTunnel: false,
     proxyTls: { timeout },
     requestTls: { timeout },
-    clientFactory: (origin, options) => new Pool(origin, { ...options, headersTimeout: timeout }),
+    clientFactory: (origin, options) => newPool(origin, { ...options, headersTimeout: timeout }),
     factory: (origin, options) => poolOf(origin, (options as { connect: Connector }).connect, pipelining),
   });
 }
@@ -56,11 +58,10 @@ function proxiedPool(uri: string, timeout: number, pipelining: number): Dispatch
 export class HttpTransport implements Transport {
   private readonly pools = new Map<string, Pools>();
   private readonly connectTimeoutMs: number;
-  private readonly connector: Connector;
+  private connector: Connector | undefined;
 
   constructor(connectTimeoutMs: number) {
     this.connectTimeoutMs = connectTimeoutMs;
-    this.connector = buildConnector({ timeout: connectTimeoutMs });
   }
 
   post(request: HttpRequest, listener: ResponseListener): Exchange {
@@ -68,8 +69,10 @@ export class HttpTransport implements Transport {
     const route = proxy ? `${origin} ${proxy}` : origin;
     let pools = this.pools.get(route);
     if (!pools) {
+      this.connector ??= buildConnector({ timeout: this.connectTimeoutMs });
+      const { connector } = this;
       const open = (pipelining: number) =>
-        proxy ? proxiedPool(proxy, this.connectTimeoutMs, pipelining) : poolOf(origin, this.connector, pipelining);
+        proxy ? proxiedPool(proxy, this.connectTimeoutMs, pipelining) : poolOf(origin, connector, pipelining);
       pools = { keptAlive: open(1), fresh: open(0) };
       this.pools.set(route, pools);
     }

@@ -43,6 +43,12 @@ const SCHEMA_WORDS = new Set(
   description default format pattern nullable minimum maximum minItems maxItems minLength maxLength propertyOrdering object
   array string number integer boolean null OBJECT ARRAY STRING NUMBER INTEGER BOOLEAN`.split(/\s+/),
 );
+/** Nearly all the keys of a conversation, folded once. */
+const COMMON_KEYS = new Map(
+  `role content type text id name function arguments tool_calls tool_call_id input output call_id tool_use_id parts`
+    .split(' ')
+    .map((key) => [key, fold(key)]),
+);
 
 const IDENTIFIER = /^[a-z_$][\w$]{0,39}$/i;
 const TOKEN = /^[\w+/=.:|-]*$/;
@@ -136,8 +142,9 @@ class Walk {
 
   private key(key: string, within: Container): string {
     if (within.setting !== 'format') return this.word(key, within);
-    within.name = fold(key);
-    return IDENTIFIER.test(key) ? key : this.prose(key);
+    const common = COMMON_KEYS.get(key);
+    within.name = common ?? fold(key);
+    return common || IDENTIFIER.test(key) ? key : this.prose(key);
   }
 
   private word(text: string, { setting }: Container): string {
