@@ -220,7 +220,8 @@ test('while the text is not JSON the last diagram stays, and cannot be edited', 
 });
 
 test('after a run each node says what became of it', async () => {
-  const ui = await open(TRIAGE, (_, response) => sendJson(response, 400, { error: { message: MARKUP } }));
+  const lenient = TRIAGE.replace('"skip_empty": true', '$&, "on_error": "input"');
+  const ui = await open(lenient, (_, response) => sendJson(response, 400, { error: { message: MARKUP } }));
   await ui.page.getByLabel('Kind of input').selectOption('input');
   const run = async (input) => {
     await ui.page.getByRole('textbox', { name: 'Input', exact: true }).fill(input);
@@ -239,7 +240,7 @@ test('after a run each node says what became of it', async () => {
   );
   await run('{"a": "It broke", "b": "How much?"}');
   await ui.node('draft').getByText('skipped').waitFor();
-  await setEditorText(ui.page, TRIAGE.replace(/,\s+"on_error": "input"/, ''));
+  await setEditorText(ui.page, TRIAGE);
   await run('{"a": "It broke", "b": "How much?"}');
   await ui.node('draft').getByText('failed').waitFor();
 });
