@@ -1,4 +1,5 @@
 import type { ContentBlock } from '@aws-sdk/client-bedrock-runtime';
+import { lowerName } from '../../base/lower-name.ts';
 import type { MediaPart } from '../chat/parts.ts';
 import { cannotCarry } from '../provider/convert-request.ts';
 import type { Family } from './families.ts';
@@ -36,8 +37,8 @@ const ALIASES = new Map(
 const PDF_IN_BASE64 = 'JVBERi';
 
 function formatOf({ type, mediaType, filename, data }: MediaPart, uri: string | undefined): [Kind, string] | undefined {
-  const [group = '', subtype] = mediaType?.toLowerCase().split('/') ?? [];
-  const ending = (name: string | undefined) => name?.slice(name.lastIndexOf('.') + 1).toLowerCase();
+  const [group = '', subtype] = lowerName(mediaType)?.split('/', 2) ?? [];
+  const ending = (name: string | undefined) => lowerName(name?.slice(name.lastIndexOf('.') + 1));
   const names = [
     subtype,
     group === 'text' && 'txt',

@@ -4,6 +4,7 @@
  */
 
 import type { Json } from '../../base/json/json.ts';
+import { lowerName } from '../../base/lower-name.ts';
 import type { PartType } from '../../ir/routing-nodes.ts';
 import { carriedBy } from './converted-message.ts';
 
@@ -78,7 +79,7 @@ function kindsOf({ kind, sources: [source = ''], filename }: Medium): PartType[]
   const stated = MEDIA_TYPES.get(/^data:(application\/pdf|[a-z]+\/)/.exec(source.slice(0, 20).toLowerCase())?.[1]);
   if (stated) return kind === 'file' ? [stated] : [kind, stated];
   const name = filename ?? (LINK.test(source) ? (source.split(/[?#]/, 1)[0] as string) : '');
-  return [kind, EXTENSIONS.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase()) ?? kind];
+  return [kind, EXTENSIONS.get(lowerName(name.slice(name.lastIndexOf('.') + 1))) ?? kind];
 }
 
 export function partTypes(message: Json): PartType[] {

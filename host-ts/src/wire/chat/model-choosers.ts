@@ -1,5 +1,6 @@
 import { invalidRequest } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
+import { foldedName } from '../../base/lower-name.ts';
 
 // With these OpenRouter, LiteLLM and others pick a model that the envelope never saw.
 const MODEL_CHOOSERS = new Set([
@@ -15,7 +16,7 @@ const ROUTED_MEMBERS = new Set(['model', 'messages', 'stream']);
 /** For the members that are left to pass through. */
 export function refuseModelChoosers(members: ReadonlyMap<string, Json>): void {
   for (const [name, value] of members) {
-    const folded = name.toUpperCase().toLowerCase();
+    const folded = foldedName(name);
     if ((MODEL_CHOOSERS.has(folded) && value.type !== 'null') || ROUTED_MEMBERS.has(folded)) {
       throw invalidRequest(name, 'would let the provider choose what to run; use model or policy_ir');
     }

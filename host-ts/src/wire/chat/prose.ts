@@ -2,6 +2,7 @@
  * The words in a JSON value of any format: every string but those known to be structure or binary data, so that a member
  * which we have never heard of is read too. One pass over the bytes, whatever the depth.
  */
+
 import { isUtf8 } from 'node:buffer';
 import { unescape as decodePercents } from 'node:querystring';
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from '../../base/json/bytes.ts';
@@ -9,6 +10,7 @@ import { JsonError } from '../../base/json/error.ts';
 import { Json } from '../../base/json/json.ts';
 import { readString, skipScalar, skipString } from '../../base/json/skip.ts';
 import { toJson } from '../../base/json/write.ts';
+import { lowerName } from '../../base/lower-name.ts';
 import { type Replacement, replaced } from './write-back-text.ts';
 
 /** In a `format`, the names of members are the vendor's. In `data` and in a `schema` they are the caller's words. */
@@ -22,7 +24,7 @@ export interface Visitor {
 }
 
 /** Names are compared in one spelling, since Gemini takes two. */
-const fold = (name: string) => name.replaceAll('_', '').toLowerCase();
+const fold = (name: string) => lowerName(name.replaceAll('_', ''));
 const names = (list: string) => new Set(list.split(/\s+/).map(fold));
 
 const HOLDS_DATA = names('arguments args input input_examples json metadata response variables');

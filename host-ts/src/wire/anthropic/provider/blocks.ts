@@ -1,6 +1,8 @@
 /** A message's content as Anthropic's blocks. */
+
 import type { DocumentBlockParam, ImageBlockParam, TextBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import type { Json } from '../../../base/json/json.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import { type MediaPart, partsOf } from '../../chat/parts.ts';
 import { cannotCarry } from '../../provider/convert-request.ts';
 import { API, type Members } from '../format-types.ts';
@@ -40,7 +42,7 @@ function mediaBlock({ type, mediaType, data, url, filename: title }: MediaPart, 
   }
   // A file ID is one provider's name for an upload, and means nothing to another.
   if (data === undefined) throw cannotCarry(API, place, `${place}, which has neither data nor a URL`);
-  const given = mediaType?.toLowerCase().replace('image/jpg', 'image/jpeg');
+  const given = lowerName(mediaType)?.replace('image/jpg', 'image/jpeg');
   const media_type = IMAGE_TYPES.find((known) => known === given);
   if (media_type) return { type: 'image', source: { type: 'base64', media_type, data } };
   if (given === 'application/pdf' || data.startsWith(PDF_IN_BASE64)) {

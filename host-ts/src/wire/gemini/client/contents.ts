@@ -3,6 +3,7 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { Quoted, toJson } from '../../../base/json/write.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import { type MadeCall, type MadeMessage, MessageList } from '../../chat/message-list.ts';
 import type { OwnCall, OwnContents } from '../own-contents.ts';
 import { GEMINI_PARTS } from './editable-parts.ts';
@@ -48,7 +49,7 @@ export class ContentsReader implements OwnContents {
     if (instruction) this.addTurn('system', [instruction]);
     const turns: { role: Role; contents: LenientFields[] }[] = [];
     for (const content of body.takeObjects('contents')) {
-      const role = ROLES.get(content.takeString('role')?.toLowerCase() ?? '');
+      const role = ROLES.get(lowerName(content.takeString('role')) ?? '');
       if (!role) throw invalidRequest(content.at('role'), 'must be "user" or "model"');
       const previous = turns.at(-1);
       // The SDK's chat keeps each event of a streamed answer as a turn of its own.

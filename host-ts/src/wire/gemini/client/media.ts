@@ -1,4 +1,5 @@
 import type { Json } from '../../../base/json/json.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import type { LenientFields } from './lenient-fields.ts';
 
 export const PART_HINTS = ['thoughtSignature', 'mediaResolution', 'partMetadata'];
@@ -23,7 +24,7 @@ export function takeMedia(part: LenientFields, lost: string[]): object[] {
   const media: object[] = [];
   const inline = part.takeObjectIfGiven('inlineData');
   if (inline) {
-    const mediaType = (inline.takeRequired('mimeType', 'string').string() as string).toLowerCase();
+    const mediaType = lowerName(inline.takeRequired('mimeType', 'string').string() as string);
     // Gemini also takes the URL-safe alphabet, and its Python SDK writes it.
     const data = (inline.takeRequired('data', 'string').string() as string).replaceAll('-', '+').replaceAll('_', '/');
     const format = /^audio\/(?:x-)?(.*)/.exec(mediaType)?.[1]?.replace(/^mpeg$/, 'mp3');
@@ -37,7 +38,7 @@ export function takeMedia(part: LenientFields, lost: string[]): object[] {
   const file = part.takeObjectIfGiven('fileData');
   if (file) {
     const url = file.takeRequired('fileUri', 'string').string() as string;
-    media.push(located(file.takeString('mimeType')?.toLowerCase() ?? '', url, file.takeString('displayName')));
+    media.push(located(lowerName(file.takeString('mimeType')) ?? '', url, file.takeString('displayName')));
     if (!/^https?:\/\/(?!generativelanguage\.googleapis\.com\/)/i.test(url)) lost.push(file.at('fileUri'));
     lost.push(...file.beyond());
   }

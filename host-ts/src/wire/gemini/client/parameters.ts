@@ -2,6 +2,7 @@
 
 import type { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import { effortOfBudget } from '../../chat/effort.ts';
 import type { Loss } from '../../chat/native-request.ts';
 import { lossAt } from './left-out.ts';
@@ -18,7 +19,7 @@ const NUMBERS = Object.entries({
   frequencyPenalty: 'frequency_penalty',
   seed: 'seed',
 });
-const LENIENT_THRESHOLDS = new Set([undefined, 'OFF', 'BLOCK_NONE', 'HARM_BLOCK_THRESHOLD_UNSPECIFIED']);
+const LENIENT_THRESHOLDS = new Set([undefined, 'off', 'block_none', 'harm_block_threshold_unspecified']);
 
 /** A schema in either of the two members that may hold it. */
 function takeSchema(holder: LenientFields, dialect: string, plain: string): unknown {
@@ -38,7 +39,7 @@ export class ParametersReader {
     this.readTools(body);
     this.readGeneration(body.takeObject('generationConfig'));
     const filters = body.takeObjects('safetySettings');
-    if (filters.some((filter) => !LENIENT_THRESHOLDS.has(filter.takeString('threshold')?.toUpperCase())))
+    if (filters.some((filter) => !LENIENT_THRESHOLDS.has(lowerName(filter.takeString('threshold')))))
       this.lose(['safetySettings']);
   }
 
@@ -52,7 +53,7 @@ export class ParametersReader {
 
   /** An enum's value in lower case. One that we do not know is left for Gemini to judge. */
   private takeLabel(holder: LenientFields, name: string, known: string[]): string | undefined {
-    const label = holder.takeString(name)?.toLowerCase();
+    const label = lowerName(holder.takeString(name));
     if (label === undefined || known.includes(label)) return label;
     if (!label.endsWith('_unspecified')) this.lose([holder.at(name)]);
     return undefined;
@@ -74,7 +75,7 @@ export class ParametersReader {
       level ?? effortOfBudget('gemini', budget === undefined || budget < 0 ? undefined : budget),
     );
 
-    if (config.takeList('responseModalities').some((modality) => modality.string()?.toUpperCase() !== 'TEXT'))
+    if (config.takeList('responseModalities').some((modality) => lowerName(modality.string()) !== 'text'))
       this.lose([config.at('responseModalities')]);
     if (config.take('responseLogprobs', 'boolean')?.boolean()) this.lose([config.at('responseLogprobs')]);
     this.lose([...thinking.beyond(), ...config.beyond(['mediaResolution'])]);

@@ -1,5 +1,6 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import { mapSchema } from '../../chat/map-schema.ts';
 import { LenientFields } from './lenient-fields.ts';
 
@@ -13,7 +14,7 @@ export function jsonSchemaOf(schema: LenientFields, depth = 0): Map<string, unkn
   const inner = (child: LenientFields) => jsonSchemaOf(child, depth + 1);
   const converted = new Map<string, unknown>();
   const nullable = schema.take('nullable', 'boolean')?.boolean();
-  const type = schema.takeString('type')?.toLowerCase();
+  const type = lowerName(schema.takeString('type'));
   if (type && type !== 'type_unspecified') converted.set('type', nullable && type !== 'null' ? [type, 'null'] : type);
 
   const labels = schema
@@ -45,7 +46,7 @@ export function withLowerCaseTypes(schema: Json, place: string): unknown {
   if (!/"type"\s*:\s*"[A-Z]/.test(schema.text())) return schema;
   return mapSchema(schema, place, (keywords, given) => {
     const type = given.get('type')?.string();
-    if (type) keywords.set('type', type.toLowerCase());
+    if (type) keywords.set('type', lowerName(type));
   });
 }
 

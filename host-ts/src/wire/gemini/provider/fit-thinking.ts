@@ -1,6 +1,8 @@
 /** A thinking config as one Gemini model takes it. Some think within a budget, and later ones at a level. */
+
 import type { ThinkingConfig, ThinkingLevel } from '@google/genai';
 import type { Json } from '../../../base/json/json.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import type { Target } from '../../adapter.ts';
 import { budgetOfEffort, type Effort, isEffort, nearestEffort } from '../../chat/effort.ts';
 import { camelCase, predatesGemini3 } from '../format-types.ts';
@@ -30,7 +32,7 @@ export function fitOwnThinking(config: Json, target: Target): unknown {
   const { thinking, efforts } = target.profile ?? {};
   if (efforts?.length === 0) return undefined;
   const members = new Map([...config.members()].map(([name, value]) => [camelCase(name), value]));
-  const level = members.get('thinkingLevel')?.string()?.toLowerCase();
+  const level = lowerName(members.get('thinkingLevel')?.string());
   const budget = members.get('thinkingBudget')?.number();
   let amount: Amount | undefined;
   if (isEffort(level) && (thinking === 'budget' || efforts?.includes(level) === false))

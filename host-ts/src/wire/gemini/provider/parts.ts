@@ -1,6 +1,8 @@
 /** A message's content as Gemini's parts. */
+
 import type { Part } from '@google/genai';
 import type { Json } from '../../../base/json/json.ts';
+import { lowerName } from '../../../base/lower-name.ts';
 import { type MediaPart, partsOf } from '../../chat/parts.ts';
 import { cannotCarry } from '../../provider/convert-request.ts';
 import { API, type Members } from '../format-types.ts';
@@ -36,7 +38,7 @@ export function contentParts(message: Json, place: string): WirePart[] {
 
 function mediaPart({ mediaType, data, url, filename }: MediaPart, place: string): WirePart {
   const name = filename ?? url?.split(/[?#]/, 1)[0] ?? '';
-  const mimeType = mediaType || TYPE_OF_EXTENSION.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
+  const mimeType = mediaType || TYPE_OF_EXTENSION.get(lowerName(name.slice(name.lastIndexOf('.') + 1)));
   if (url !== undefined) return { fileData: { mimeType, fileUri: url } };
   if (data === undefined) throw cannotCarry(API, place, `${place}, which has neither data nor a URL`);
   if (!mimeType) throw cannotCarry(API, place, `${place}, whose media type is not given`);

@@ -1,5 +1,6 @@
 import type { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
+import { foldedName } from '../../../base/lower-name.ts';
 import { refuseModelChoosers } from '../../chat/model-choosers.ts';
 import type { Loss } from '../../chat/native-request.ts';
 import type { Body } from '../../client/body.ts';
@@ -81,7 +82,7 @@ export function readParameters(body: Body, tools: Tools): { params: Map<string, 
   const unknown: string[] = [];
   for (const [name, value] of body.members) {
     // Servers written in Go match member names in any case, so "Input" would be sent unread.
-    if (name !== name.toUpperCase().toLowerCase()) throw body.fault(name, 'is not a member of a Responses request');
+    if (name !== foldedName(name)) throw body.fault(name, 'is not a member of a Responses request');
     if (value.type === 'null' || value.isEmpty || READ.has(name) || WITHOUT_EFFECT.has(name)) continue;
     if (SAME.has(name)) params.set(name, value);
     else if (STORED.has(name)) losses.push(lossAt(name));
