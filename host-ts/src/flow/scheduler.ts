@@ -149,6 +149,7 @@ export class FlowRun implements NestedRun, Nesting {
   private startReadyNodes(): void {
     const { clock, cancellation } = this.options;
     let now = clock.now();
+    let hasJustAsked = false;
     while (this.next < this.nodes.length && !this.paused) {
       const index = this.next;
       const run = this.nodes[index] as NodeRun;
@@ -158,7 +159,7 @@ export class FlowRun implements NestedRun, Nesting {
         continue;
       }
       if (this.halt()) break;
-      const turn = cancellation.account.turn();
+      const turn = hasJustAsked ? undefined : cancellation.account.turn();
       if (turn || this.busyMs > SLICE_MS) {
         this.pause(turn);
         return;
@@ -167,6 +168,8 @@ export class FlowRun implements NestedRun, Nesting {
       this.next++;
       this.start(index, inputs);
       now = run.finishedAt || clock.now();
+      // After a node that takes no time, the last turn still holds.
+      hasJustAsked = isInstant(this.steps[index] as Step, inputs);
       this.busyMs += now - run.startedAt;
       cancellation.account.worked(now - run.startedAt);
     }
