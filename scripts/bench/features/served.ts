@@ -8,7 +8,7 @@ import { flowir } from '../servers.ts';
 import type { Call, Feature } from './requests.ts';
 import type { Cost, Row } from './row.ts';
 
-const WARM_UP_MS = 120;
+const WARM_UP_MS = 400;
 const ROUND_MS = 50;
 const ROUNDS = 3;
 const CONNECTIONS = 8;

@@ -1,5 +1,5 @@
 /** One recorded attempt, as its file has it. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import * as z from 'zod';
 import { ERROR_STATUS, type ErrorCode } from '../../base/errors.ts';
 import { CALL_KINDS } from '../../wire/adapter.ts';
@@ -51,8 +51,8 @@ export const FILE_NAME = /\.[0-9a-f]{20}(-\d+)?\.json$/;
 
 /** It begins with the model, for those who read the folder. */
 export function stemOf({ kind, model, request }: RecordedCall): string {
-  const hash = createHash('sha256').update(`${kind}\n${model}\n${request}`).digest('hex');
-  return `${model.replace(/[^\w.-]+|^\./g, '_').slice(0, 60)}.${hash.slice(0, 20)}`;
+  const digest = hash('sha256', `${kind}\n${model}\n${request}`);
+  return `${model.replace(/[^\w.-]+|^\./g, '_').slice(0, 60)}.${digest.slice(0, 20)}`;
 }
 
 export const fileNameOf = (stem: string, repeat: number) => (repeat > 1 ? `${stem}-${repeat}.json` : `${stem}.json`);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { Failure } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import { shareOf } from '../../base/share-of.ts';
@@ -52,7 +52,7 @@ export class Tape {
   constructor(recordings: TapeDeck, request: Cancellation, asked: string) {
     this.#recordings = recordings;
     this.#request = request;
-    this.#seed = createHash('sha1').update(asked).digest('hex');
+    this.#seed = hash('sha1', asked);
   }
 
   get isOnlyReplay(): boolean {
