@@ -9,6 +9,8 @@ export interface Block {
   type: 'reasoning' | 'text' | 'refusal' | 'tool';
   /** All of it so far; for a tool, its arguments. */
   text: string;
+  /** What has not been given in a delta yet. */
+  unsent: string;
   /** A tool call's first piece, with its id and name. */
   call?: ToolCall;
   /** A text's links to its sources, with positions in this block. */
@@ -40,7 +42,6 @@ export class BlockStream {
   finishReason: string | undefined;
   private readonly calls = new Map<number, Block>();
   private open = -1;
-  private readonly unsent = new Map<Block, string>();
 
   push(chunks: readonly Chunk[]): BlockEvent[] {
     for (const { completion } of chunks) {
@@ -69,7 +70,7 @@ export class BlockStream {
 
   private addText(type: Block['type'], piece: unknown): void {
     if (typeof piece !== 'string' || piece === '') return;
-    if (this.blocks.at(-1)?.type !== type) this.blocks.push({ type, text: '' });
+    if (this.blocks.at(-1)?.type !== type) this.blocks.push({ type, text: '', unsent: '' });
     this.extend(this.blocks.at(-1) as Block, piece);
   }
 
@@ -90,7 +91,7 @@ export class BlockStream {
   private addCall(call: ToolCall): void {
     let block = this.calls.get(call.index ?? 0);
     if (!block) {
-      block = { type: 'tool', text: '', call };
+      block = { type: 'tool', text: '', unsent: '', call };
       this.calls.set(call.index ?? 0, block);
       this.blocks.push(block);
     }
@@ -99,7 +100,7 @@ export class BlockStream {
 
   private extend(block: Block, piece: string): void {
     block.text += piece;
-    this.unsent.set(block, (this.unsent.get(block) ?? '') + piece);
+    block.unsent += piece;
   }
 
   private advance(isOver: boolean): BlockEvent[] {
@@ -109,9 +110,8 @@ export class BlockStream {
       const block = this.blocks[index];
       const next = this.blocks[index + 1];
       if (block) {
-        const piece = this.unsent.get(block);
-        // Deleting it would have the map rebuilt every few tokens.
-        this.unsent.set(block, '');
+        const piece = block.unsent;
+        block.unsent = '';
         if (piece) events.push({ step: 'delta', index, block, piece });
         // Only the end of the answer proves that no more of a tool's arguments will come.
         if (!isOver && (!next || block.type === 'tool')) return events;
