@@ -170,11 +170,11 @@ describe('texts of many pages', () => {
       expect(write(new Quoted(Json.parse(spaced))).toString()).toBe(JSON.stringify(spaced));
       const list = new ListWriter();
       // Another text that is written meanwhile must not disturb the list.
-      for (const value of given) {
+      const items = given.map((value) => {
         list.after(new Fragment(''), toJson(value));
-        list.endItem();
-      }
-      const items = list.finish();
+        return list.endItem();
+      });
+      list.finish(items);
       expect(items.map((item) => item.text())).toEqual(given.map((value) => JSON.stringify(value)));
       expect(Buffer.concat(writeParts(items)).toString()).toBe(text);
     };

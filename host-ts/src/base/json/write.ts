@@ -11,9 +11,12 @@ import {
   viewOf,
 } from './bytes.ts';
 import { Json } from './json.ts';
-import { type Fragment, Output, SHORT_COPY_BYTES } from './output.ts';
+import { Fragment, Output, SHORT_COPY_BYTES } from './output.ts';
+import { WORDS } from './words.ts';
 import { BYTES_PER_TEXT, STEPS_PER_VALUE, spend, work } from './work.ts';
 
+const KEYS = new Map(WORDS.map((word) => [word, new Fragment(`"${word}":`)]));
+const UNWRITTEN = Buffer.alloc(0);
 const TRUE = new Json(Buffer.from('true'));
 const FALSE = new Json(Buffer.from('false'));
 
@@ -142,8 +145,12 @@ class Writer extends Output {
   private member(key: string, value: unknown, isFirst: boolean): boolean {
     if (value === undefined) return isFirst;
     if (!isFirst) this.byte(COMMA);
-    this.string(key);
-    this.byte(COLON);
+    const known = KEYS.get(key);
+    if (known) this.fragment(known);
+    else {
+      this.string(key);
+      this.byte(COLON);
+    }
     this.value(value);
     return false;
   }
@@ -152,7 +159,7 @@ class Writer extends Output {
 /** Writes many values as neighbours in one buffer, so that writing them again as a list is one copy. */
 export class ListWriter {
   private readonly writer = new Writer();
-  private readonly ends: number[] = [];
+  private start = 0;
 
   /** An item is put together from fragments and values, and then ended. */
   fragment(fragment: Fragment): void {
@@ -166,16 +173,20 @@ export class ListWriter {
     this.writer.value(value);
   }
 
-  endItem(): void {
-    this.writer.count();
-    this.ends.push(this.writer.size);
-    this.writer.byte(COMMA);
+  /** The item's span, which has its bytes once it has been given to `finish`. */
+  endItem(): Json {
+    const { writer, start } = this;
+    const end = writer.size;
+    writer.count();
+    writer.byte(COMMA);
+    this.start = end + 1;
     work.bytesMade += BYTES_PER_TEXT;
+    return new Json(UNWRITTEN, start, end);
   }
 
-  finish(): Json[] {
+  finish(items: readonly Json[]): void {
     const bytes = this.writer.finish();
-    return this.ends.map((end, at, ends) => new Json(bytes, at === 0 ? 0 : (ends[at - 1] as number) + 1, end));
+    for (const item of items as readonly { bytes: Buffer }[]) item.bytes = bytes;
   }
 }
 
@@ -184,7 +195,8 @@ function scalarText(value: unknown): string {
   return Number.isFinite(value) || typeof value === 'boolean' ? String(value) : (JSON.stringify(value) ?? 'null');
 }
 
-function follows({ bytes, end }: Json, next: unknown): boolean {
+/** Whether only a comma and white space stand between the two. */
+export function follows({ bytes, end }: Json, next: unknown): boolean {
   return (
     next instanceof Json && next.bytes === bytes && bytes[end] === COMMA && skipSpace(bytes, end + 1) === next.start
   );

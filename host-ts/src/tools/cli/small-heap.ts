@@ -1,18 +1,24 @@
-import { PerformanceObserver } from 'node:perf_hooks';
+import { constants, type PerformanceEntry, PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
 
 /** Of each half of the young generation. V8 would go on to 16 MB or more, which makes a small chat no cheaper. */
 const YOUNG_BYTES = 4 * 2 ** 20;
-/** How far the old generation may outgrow what is alive before it is collected. V8 allows up to 300. */
+/** How far the old generation may outgrow what is alive before it is collected. */
 const OLD_GROWTH_PERCENT = 60;
+/** The most that V8 allows. Left to itself it allows little where the growth is in buffers, as it is with large bodies. */
+const FREE_GROWTH_PERCENT = 300;
 /** While collections take more than this share of the time, memory is the cheaper of the two. */
 const COSTLY_SHARE = 0.12;
 /** Long, so that a burst or a busy neighbour does not count. */
 const WINDOW_MS = 5000;
-/** How long V8 then keeps its own way. */
+/** Full collections do most of their work on other threads, where it is not timed. So many in such a time are costly too. */
+const COSTLY_RUN = { collections: 5, withinMs: 600 };
+/** How long the heap may then grow. */
 const FREE_MS = 60_000;
 /** The last V8 that is known to have these flags. One that lacks a flag complains on standard error. */
 const LAST_KNOWN_V8 = 13;
+
+const isFull = (collection: PerformanceEntry & { detail?: { kind: number } }) => collection.detail?.kind === constants.NODE_PERFORMANCE_GC_MAJOR;
 
 function youngBytes(): number {
   const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');
@@ -28,6 +34,7 @@ export function keepHeapSmall(): void {
   if (/semi.space|heap.growing/.test(given) || Number.parseInt(process.versions.v8, 10) > LAST_KNOWN_V8) return;
   let window = { startedAt: performance.now(), collectingMs: 0 };
   let freeUntil = 0;
+  const fullAt: number[] = [];
   const steer = () => {
     const now = performance.now();
     if (now - window.startedAt >= WINDOW_MS) {
@@ -39,7 +46,7 @@ export function keepHeapSmall(): void {
     const factor = isFree || youngBytes() < 0.75 * YOUNG_BYTES ? 2 : 1;
     const flags = [
       `--semi-space-growth-factor=${factor}`,
-      `--heap-growing-percent=${isFree ? 0 : OLD_GROWTH_PERCENT}`,
+      `--heap-growing-percent=${isFree ? FREE_GROWTH_PERCENT : OLD_GROWTH_PERCENT}`,
       // Waking other threads takes longer than collecting so little.
       isFree ? '--parallel-scavenge' : '--no-parallel-scavenge',
     ];
@@ -49,7 +56,12 @@ export function keepHeapSmall(): void {
   // V8 may double the young generation at its very next collection.
   steer();
   new PerformanceObserver((collections) => {
-    for (const { duration } of collections.getEntries()) window.collectingMs += duration;
+    for (const collection of collections.getEntries()) {
+      const { duration, startTime } = collection;
+      window.collectingMs += duration;
+      if (!isFull(collection) || fullAt.push(startTime) < COSTLY_RUN.collections) continue;
+      if (startTime - (fullAt.shift() as number) < COSTLY_RUN.withinMs) freeUntil = startTime + FREE_MS;
+    }
     steer();
   }).observe({ type: 'gc' });
 }

@@ -93,7 +93,7 @@ export class Conversation {
   /** A Messages client's system blocks arrive joined, and what follows a mark often changes with every request. */
   private cutAtMarks(message: Json): Block[] | undefined {
     const marked = this.conversion.family.caches && sentBlocks(message).filter(cacheControlOn);
-    let rest = marked?.length ? message.get('content')?.string() : undefined;
+    let rest = marked?.length ? message.getString('content') : undefined;
     if (!marked || rest === undefined) return undefined;
     const blocks: Block[] = [];
     for (const block of marked) {
@@ -112,7 +112,7 @@ export class Conversation {
     }
     const calls = message.get('tool_calls')?.items() ?? [];
     const said = this.content(message, place, false);
-    const refusal = message.get('refusal')?.string()?.trim();
+    const refusal = message.getString('refusal')?.trim();
     if (refusal) said.push({ text: refusal });
     for (const [index, call] of calls.entries()) said.push(this.call(call, `${place}/tool_calls/${index}`));
     if (said.length === 0 || !this.conversion.family.isClaude) return said;
@@ -120,9 +120,9 @@ export class Conversation {
   }
 
   private call(call: Json, place: string): Block {
-    const name = call.get('function')?.get('name')?.string();
+    const name = call.get('function')?.getString('name');
     if (!name) throw cannotCarry(API, place, `${place}, which is not a function call`);
-    const toolUseId = this.ids.ofCall(call.get('id')?.string() ?? '');
+    const toolUseId = this.ids.ofCall(call.getString('id') ?? '');
     const input = argumentsOf(call, this.request.fitting);
     if (this.conversion.hasTools) return { toolUse: { toolUseId, name, input } };
     return { text: `[Called the tool ${name} as ${toolUseId} with ${input.text()}]` };
@@ -130,7 +130,7 @@ export class Conversation {
 
   /** What the model does not take inside a result follows it. */
   private result(message: Json, place: string): Block[] {
-    const toolUseId = this.ids.ofResult(message.get('tool_call_id')?.string() ?? '');
+    const toolUseId = this.ids.ofResult(message.getString('tool_call_id') ?? '');
     if (!toolUseId) throw cannotCarry(API, place, `${place}, which answers no tool call`);
     const { family, hasTools } = this.conversion;
     const blocks = this.content(message, place, false);

@@ -1,6 +1,6 @@
 /** Claude caches a prompt only where the request marks it, and most clients set no marks. */
 import { type Json, sizeOf } from '../../base/json/json.ts';
-import { toJson } from '../../base/json/write.ts';
+import { follows, toJson } from '../../base/json/write.ts';
 import { type ChatRequest, hasRole } from './request.ts';
 
 export const CACHE_MARK = toJson({ type: 'ephemeral' });
@@ -12,8 +12,19 @@ const NAME = '"cache_control"';
 const MARK_FOLLOWS = /^\s*:\s*\{[^{}]*"ephemeral"/;
 const MARK_BYTES = 256;
 
-function holdsMark(value: Json): boolean {
-  const bytes = value.raw();
+/** Neighbouring values are searched as one, since starting a search takes longer than a short message does. */
+function runsOf(values: readonly Json[]): Buffer[] {
+  const runs: Buffer[] = [];
+  let first = 0;
+  values.forEach((value, at) => {
+    if (follows(value, values[at + 1])) return;
+    runs.push(value.bytes.subarray(values[first]?.start, value.end));
+    first = at + 1;
+  });
+  return runs;
+}
+
+function holdsMark(bytes: Buffer): boolean {
   for (let at = bytes.indexOf(NAME); at >= 0; at = bytes.indexOf(NAME, at + 1)) {
     const start = at + NAME.length;
     if (MARK_FOLLOWS.test(bytes.toString('latin1', start, start + MARK_BYTES))) return true;
@@ -32,7 +43,7 @@ export function wantsCacheMarks({ messages, params, native }: ChatRequest): bool
     (message, at) => at > asked && at < messages.length - 1 && hasRole(message, 'assistant'),
   );
   if (!continues || (params.get('cache_control') ?? native?.members.get('cache_control'))?.orAbsent()) return false;
-  return ![...messages, ...params.values(), ...(native?.members.values() ?? [])].some(holdsMark);
+  return !runsOf([...messages, ...params.values(), ...(native?.members.values() ?? [])]).some(holdsMark);
 }
 
 /**

@@ -2,7 +2,8 @@
 import type { Json } from '../../base/json/json.ts';
 import { Fragment } from '../../base/json/output.ts';
 import { ListWriter } from '../../base/json/write.ts';
-import { type Carried, ConvertedMessage } from './converted-message.ts';
+import { type Carried, ConvertedMessage, carriedBy } from './converted-message.ts';
+import type { Loss } from './native-request.ts';
 import { NO_CALLS, type Outline } from './outline.ts';
 import type { OwnBlocks } from './own-blocks.ts';
 
@@ -49,9 +50,13 @@ const END = new Fragment('}');
 /** Each message is written as it comes, so that what was read of it is garbage at once. */
 export class MessageList {
   private readonly out = new ListWriter();
-  readonly carried: Carried[] = [];
+  private readonly messages: ConvertedMessage[] = [];
 
-  add(message: MadeMessage, own?: OwnBlocks, losses?: Carried['losses'], documentBytes?: number): Carried {
+  get length(): number {
+    return this.messages.length;
+  }
+
+  add(message: MadeMessage, own?: OwnBlocks, losses?: Carried['losses'], documentBytes?: number, isAttachment = false): void {
     const { out } = this;
     const { role, tool_call_id, content, reasoning_content, thinking_blocks, extra_content, tool_calls } = message;
     out.fragment(OPENINGS[role]);
@@ -62,15 +67,19 @@ export class MessageList {
     out.after(EXTRA, extra_content);
     if (tool_calls?.length) this.addCalls(tool_calls);
     out.fragment(END);
-    out.endItem();
-    const carried = { isAttachment: false, documentBytes, losses, own, outline: outlineOfMade(message) };
-    this.carried.push(carried);
-    return carried;
+    const carried = { isAttachment, documentBytes, losses, own, first: undefined, outline: outlineOfMade(message) };
+    this.messages.push(new ConvertedMessage(out.endItem(), carried));
+  }
+
+  /** For the message that was added last. */
+  addLoss(loss: Loss): void {
+    const last = this.messages.pop() as ConvertedMessage;
+    this.messages.push(new ConvertedMessage(last, { ...carriedBy(last), losses: [...(last.losses ?? []), loss] }));
   }
 
   /** A user message that the user did not write. */
   addAttachment(content: unknown, own?: OwnBlocks, losses?: Carried['losses']): void {
-    this.add({ role: 'user', content }, own, losses).isAttachment = true;
+    this.add({ role: 'user', content }, own, losses, undefined, true);
   }
 
   private addCalls(calls: readonly MadeCall[]): void {
@@ -88,9 +97,12 @@ export class MessageList {
   }
 
   finish(): Json[] {
-    return this.out.finish().map((message, at) => new ConvertedMessage(message, this.carried[at] as Carried));
+    this.out.finish(this.messages);
+    return this.messages;
   }
 }
+
+const outlineOfCall = ({ id, name }: MadeCall) => ({ id, name });
 
 /** What `readOutline` would find in the written message, for a small part of the cost. */
 function outlineOfMade(message: MadeMessage): Outline {
@@ -98,8 +110,8 @@ function outlineOfMade(message: MadeMessage): Outline {
   let hasExtras = (message.reasoning_content ?? message.thinking_blocks ?? message.extra_content) !== undefined;
   let calls = NO_CALLS;
   if (tool_calls?.length) {
-    calls = tool_calls.map(({ id, name }) => ({ id, name }));
-    hasExtras ||= tool_calls.some((call) => call.extra_content !== undefined);
+    calls = tool_calls.map(outlineOfCall);
+    for (const call of tool_calls) hasExtras ||= call.extra_content !== undefined;
   }
   return { role, calls, answers: tool_call_id, hasExtras, hasParts: Array.isArray(content) };
 }

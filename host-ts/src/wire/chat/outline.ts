@@ -17,15 +17,15 @@ const MEMBERS = ['role', 'content', 'tool_calls', 'tool_call_id'];
 
 export function readOutline(message: Json): Outline {
   message.countMembers();
-  const role = message.get('role')?.string() ?? '';
+  const role = message.getString('role') ?? '';
   let hasExtras = !message.hasOnlyKeys(MEMBERS);
   const calls = message
     .get('tool_calls')
     ?.items()
     .map((call) => {
       hasExtras ||= call.get('extra_content') !== undefined;
-      return { id: call.get('id')?.string() ?? '', name: call.get('function')?.get('name')?.string() ?? '' };
+      return { id: call.getString('id') ?? '', name: call.get('function')?.getString('name') ?? '' };
     });
-  const answers = role === 'tool' ? (message.get('tool_call_id')?.string() ?? '') : undefined;
+  const answers = role === 'tool' ? (message.getString('tool_call_id') ?? '') : undefined;
   return { role, calls: calls ?? NO_CALLS, answers, hasExtras, hasParts: message.get('content')?.type === 'array' };
 }

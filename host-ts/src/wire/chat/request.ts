@@ -28,13 +28,15 @@ export function param(request: ChatRequest, name: string): Json | undefined {
   return request.params.get(name)?.orAbsent();
 }
 
+const roleOf = (message: Json) => carriedBy(message).outline?.role ?? message.getString('role');
+
 export function hasRole(message: Json, role: string): boolean {
-  return message.get('role')?.is(role) ?? false;
+  return roleOf(message) === role;
 }
 
 export function isInstruction(message: Json): boolean {
-  const role = message.get('role');
-  return role !== undefined && (role.is('system') || role.is('developer'));
+  const role = roleOf(message);
+  return role === 'system' || role === 'developer';
 }
 
 /** How many system and developer messages stand before the first turn. */

@@ -13,7 +13,7 @@ export class Fields {
   private readonly name: string;
   private readonly index: number;
   /** Until a member is taken or all are asked for, they are read from the source. */
-  private listed: Map<string, Json> | undefined;
+  protected listed: Map<string, Json> | undefined;
 
   /** Its place is put together only for an error: it is `within`, or else that object's member `name`, or an item of that. */
   constructor(source: Json, within: Fields | string, name = '', index = -1, members?: Map<string, Json>) {

@@ -69,8 +69,7 @@ export class Conversation {
   }
 
   private loseOfTurn(place: string, what?: string): void {
-    const carried = this.list.carried.at(-1) as Carried;
-    carried.losses = [...(carried.losses ?? []), { ...lossAt(place, undefined, what), ofTurn: true }];
+    this.list.addLoss({ ...lossAt(place, undefined, what), ofTurn: true });
   }
 
   private addPlain(role: 'user' | 'system', blocks: Fields[], own: OwnBlocks): void {

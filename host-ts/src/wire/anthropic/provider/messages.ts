@@ -97,7 +97,7 @@ function assistantBlocks(message: Json, place: string, context: Context): Block[
   }
   const calls = message.get('tool_calls')?.items() ?? [];
   const said: Block[] = contentBlocks(message, place);
-  const refusal = message.get('refusal')?.string()?.trim();
+  const refusal = message.getString('refusal')?.trim();
   if (refusal) said.push({ type: 'text', text: refusal });
   for (const [index, call] of calls.entries()) said.push(toolUse(call, `${place}/tool_calls/${index}`, context));
   return said.length === 0 ? [] : [...(context.thoughts ?? signedBlocks(message.get('thinking_blocks'))), ...said];
@@ -106,12 +106,12 @@ function assistantBlocks(message: Json, place: string, context: Context): Block[
 function toolUse(call: Json, place: string, { ids, fitting }: Context): Block {
   const name = call.get('function')?.get('name');
   if (!name) throw cannotCarry(API, place, `${place}, which is not a function call`);
-  const id = ids.ofCall(call.get('id')?.string() ?? '');
+  const id = ids.ofCall(call.getString('id') ?? '');
   return { type: 'tool_use', id, name, input: argumentsOf(call, fitting), cache_control: cacheControlOn(call) };
 }
 
 function toolResult(message: Json, place: string, ids: ToolIds): Block {
-  const tool_use_id = ids.ofResult(message.get('tool_call_id')?.string() ?? '');
+  const tool_use_id = ids.ofResult(message.getString('tool_call_id') ?? '');
   if (!tool_use_id) throw cannotCarry(API, place, `${place}, which answers no tool call`);
   const blocks = contentBlocks(message, place);
   // The API takes a mark on the result, not on the blocks inside it.

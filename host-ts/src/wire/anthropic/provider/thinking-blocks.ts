@@ -18,7 +18,7 @@ function keyOf(callId: string | undefined): string | undefined {
 }
 
 function keyToRecall(message: Json): string | undefined {
-  const key = hasRole(message, 'assistant') && keyOf(message.get('tool_calls')?.items()[0]?.get('id')?.string());
+  const key = hasRole(message, 'assistant') && keyOf(message.get('tool_calls')?.items()[0]?.getString('id'));
   return key && signedBlocks(message.get('thinking_blocks')).length === 0 ? key : undefined;
 }
 

@@ -34,6 +34,8 @@ function contentOf(parts: ContentPart[], role: string): unknown {
   return texts.length === 1 ? texts[0] : texts.map((text) => text.string()).join('');
 }
 
+const partsOf = (content: LenientFields) => content.takeObjects('parts');
+
 export class ContentsReader implements OwnContents {
   readonly messages: Json[];
   private readonly list = new MessageList();
@@ -67,12 +69,8 @@ export class ContentsReader implements OwnContents {
     const attached: object[] = [];
     const lost: string[] = [];
     let reasoning = '';
-    const sources: { source: Json; part: LenientFields }[] = [];
-    for (const piece of turn) {
-      for (const [index, source] of piece.takeList('parts').entries())
-        sources.push({ source, part: new LenientFields(source, piece.at(`parts/${index}`)) });
-    }
-    for (const { source, part } of sources) {
+    for (const part of turn.length === 1 ? partsOf(turn[0] as LenientFields) : turn.flatMap(partsOf)) {
+      const { source } = part;
       const response = role === 'user' && part.takeObjectIfGiven('functionResponse');
       if (response) {
         const [other] = part.beyond(['thought', ...PART_HINTS]);

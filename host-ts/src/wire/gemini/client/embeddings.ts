@@ -36,7 +36,7 @@ function readEntry(entry: LenientFields) {
 }
 
 export function readEmbeddings(members: ReadonlyMap<string, Json>, isBatch: boolean): GeminiEmbeddingRequest {
-  const body = new LenientFields(undefined, '', members);
+  const body = new LenientFields(undefined, '', '', -1, members);
   const entries = (isBatch ? body.takeObjects('requests') : [body]).map(readEntry);
   refuseUnread(body, 'model');
   const [first] = entries;

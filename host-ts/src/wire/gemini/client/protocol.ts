@@ -24,7 +24,7 @@ export const geminiGenerate = (stream: boolean): ClientProtocol => ({
     const ours = takeOurMembers(body);
     refuseModelChoosers(body.members);
 
-    const fields = new LenientFields(body.source, '', body.members);
+    const fields = new LenientFields(body.source, '', '', -1, body.members);
     const contents = new ContentsReader(fields);
     const { params, losses, thinks, includeThoughts } = new ParametersReader(fields);
     // It is for conditions to read; Gemini has no such member.

@@ -26,7 +26,7 @@ export function signatureKeys({ messages }: ChatRequest): string[] {
   return messages.flatMap((message) => {
     const calls = hasRole(message, 'assistant') ? (message.get('tool_calls')?.items() ?? []) : [];
     if (calls.some(signatureOn)) return [];
-    return calls.map((call) => keyOf(call.get('id')?.string(), call.get('function')?.get('name')?.string()));
+    return calls.map((call) => keyOf(call.getString('id'), call.get('function')?.getString('name')));
   });
 }
 
@@ -40,5 +40,5 @@ export function extraContent(signature: string | undefined): object | undefined 
 }
 
 export function signatureOn(holder: Pick<Json, 'get'>): string | undefined {
-  return holder.get('extra_content')?.get('google')?.get('thought_signature')?.string() || undefined;
+  return holder.get('extra_content')?.get('google')?.getString('thought_signature') || undefined;
 }

@@ -184,7 +184,7 @@ export class Conversation {
     this.closeAnswer();
     if (!this.attached) return;
     const { content, attachment } = this.attached;
-    this.attachments.set(this.list.carried.length, attachment);
+    this.attachments.set(this.list.length, attachment);
     this.list.addAttachment(content.parts);
     this.attached = undefined;
   }

@@ -25,7 +25,7 @@ export function recalls({ native, messages }: ChatRequest): string[] {
   const own = ownRequest(native);
   if (own) return own.reasoningIds.map(makerKey);
   return messages.flatMap((message) => {
-    const id = message.get('tool_calls')?.items()[0]?.get('id')?.string();
+    const id = message.get('tool_calls')?.items()[0]?.getString('id');
     return id && id.length >= MIN_UNIQUE_ID_LENGTH ? turnKey(id) : [];
   });
 }

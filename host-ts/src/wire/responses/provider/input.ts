@@ -26,7 +26,7 @@ export class InputWriter {
   }
 
   add(message: Json, place: string): void {
-    const role = message.get('role')?.string() ?? '';
+    const role = message.getString('role') ?? '';
     if (role === 'assistant') this.addAnswer(message, place);
     else if (role === 'tool') this.addResult(message, place);
     else if (ROLES.has(role)) this.items.push({ role, content: contentOf(message, place) });
@@ -47,7 +47,7 @@ export class InputWriter {
       if (part.type !== 'text') throw cannotCarry(NAME, `${place}/content/${at}`, 'media in an answer');
       return part.text.string();
     });
-    const text = texts.join('') || message.get('refusal')?.string();
+    const text = texts.join('') || message.getString('refusal');
     const calls = (message.get('tool_calls')?.items() ?? []).map((call) => this.callOf(call));
     const restored = withEarlierReasoning(this.chat, this.target, text, calls);
     for (const item of restored ?? (text ? [{ role: 'assistant', content: text }, ...calls] : calls))
@@ -55,9 +55,9 @@ export class InputWriter {
   }
 
   private callOf(call: Json) {
-    const id = call.get('id')?.string();
+    const id = call.getString('id');
     const custom = call.get('custom');
-    const name = (custom ?? call.get('function'))?.get('name')?.string();
+    const name = (custom ?? call.get('function'))?.getString('name');
     const declared = ownRequest(this.chat.native)?.tools.get(name ?? '') ?? { kind: custom ? CUSTOM : FUNCTION, name };
     this.kinds.set(id, declared.kind);
     const args = call.get('function')?.get('arguments');
@@ -66,7 +66,7 @@ export class InputWriter {
   }
 
   private addResult(message: Json, place: string): void {
-    const call_id = message.get('tool_call_id')?.string();
+    const call_id = message.getString('tool_call_id');
     const kind = this.kinds.get(call_id) ?? FUNCTION;
     if (kind === TOOL_SEARCH || kind.call === 'shell_call')
       throw cannotCarry(NAME, place, `${place}, a result whose parts have been changed`);
