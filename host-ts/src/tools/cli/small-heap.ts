@@ -18,7 +18,8 @@ const FREE_MS = 60_000;
 /** The last V8 that is known to have these flags. One that lacks a flag complains on standard error. */
 const LAST_KNOWN_V8 = 13;
 
-const isFull = (collection: PerformanceEntry & { detail?: { kind: number } }) => collection.detail?.kind === constants.NODE_PERFORMANCE_GC_MAJOR;
+const isFull = (collection: PerformanceEntry & { detail?: { kind: number } }) =>
+  collection.detail?.kind === constants.NODE_PERFORMANCE_GC_MAJOR;
 
 function youngBytes(): number {
   const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space');

@@ -56,7 +56,13 @@ export class MessageList {
     return this.messages.length;
   }
 
-  add(message: MadeMessage, own?: OwnBlocks, losses?: Carried['losses'], documentBytes?: number, isAttachment = false): void {
+  add(
+    message: MadeMessage,
+    own?: OwnBlocks,
+    losses?: Carried['losses'],
+    documentBytes?: number,
+    isAttachment = false,
+  ): void {
     const { out } = this;
     const { role, tool_call_id, content, reasoning_content, thinking_blocks, extra_content, tool_calls } = message;
     out.fragment(OPENINGS[role]);

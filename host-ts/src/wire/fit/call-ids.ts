@@ -32,7 +32,10 @@ export function idFitter({ api, profile, fitting }: Draft): (id: string) => stri
 export function withIds(turn: Turn, fit: (id: string) => string): Turn {
   const { calls, answers } = turn.outline;
   if (answers !== undefined) return fit(answers) === answers ? turn : withNewIds(turn, fit);
-  for (const { id } of calls) if (fit(id) !== id) return withNewIds(turn, fit);
+  for (let at = 0; at < calls.length; at++) {
+    const id = calls[at]?.id as string;
+    if (fit(id) !== id) return withNewIds(turn, fit);
+  }
   return turn;
 }
 

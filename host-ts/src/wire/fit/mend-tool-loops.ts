@@ -9,7 +9,8 @@ function isSound(turns: readonly Turn[], joinsAnswers: boolean): boolean {
   let calls = NO_CALLS;
   let answered = 0;
   let joined: Outline['calls'][number][] | undefined;
-  for (const { outline } of turns) {
+  for (let at = 0; at < turns.length; at++) {
+    const { outline } = turns[at] as Turn;
     if (joinsAnswers && outline.role === 'assistant' && answered === 0) {
       joined ??= [...calls];
       calls = joined;

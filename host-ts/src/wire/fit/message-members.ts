@@ -11,7 +11,7 @@ const SIGNED = { claude: 'thinking_blocks', gemini: 'extra_content' };
 
 export function fitMembers(draft: Draft, { message, outline }: Turn): Json {
   let isSound = !(outline.hasExtras && draft.api === 'openai');
-  for (const { name } of outline.calls) isSound &&= wireName(draft, name) === name;
+  if (draft.profile.tool_names) for (const { name } of outline.calls) isSound &&= wireName(draft, name) === name;
   return isSound ? message : withMembersFitted(draft, message);
 }
 

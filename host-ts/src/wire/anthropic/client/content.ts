@@ -1,4 +1,5 @@
 /** Anthropic's content blocks as the parts of a message. */
+import { appended } from '../../../base/appended.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
 import { Fields, fieldsOfEach } from '../../client/fields.ts';
@@ -23,6 +24,9 @@ export function blocksOf(holder: Fields, name: string, content = holder.get(name
 
 type Part = { type: 'text'; text: Json } | { type: 'image_url'; image_url: object } | { type: 'file'; file: object };
 
+const NO_PARTS: readonly Part[] = [];
+const isMedium = (part: Part) => part.type !== 'text';
+
 /** The strings and the inline data in a value that we cannot convert, so that guards read them too. */
 function readUnknown(source: Json): { prose: string; media: Part[] } {
   const texts: string[] = [];
@@ -41,25 +45,30 @@ function readUnknown(source: Json): { prose: string; media: Part[] } {
   return { prose: texts.join('\n'), media };
 }
 
-/** Gathers the parts of one message, and the places of what they leave out. */
+/** Gathers the parts of one message, and notes what they leave out. */
 export class Content {
-  readonly parts: Part[] = [];
-  readonly lost: string[] = [];
+  private gathered: Part[] | undefined;
+  /** The place of the first thing that is left out. One is enough to refuse a request. */
+  lost: string | undefined;
   /** The size of the documents that became text parts, if there are any. */
   documentBytes: number | undefined;
+
+  get parts(): readonly Part[] {
+    return this.gathered ?? NO_PARTS;
+  }
 
   get texts(): Json[] {
     return this.parts.filter((part) => part.type === 'text').map(({ text }) => text);
   }
 
   get media(): Part[] {
-    return this.parts.filter((part) => part.type !== 'text');
+    return this.parts.filter(isMedium);
   }
 
   /** One string where that is enough, since many servers take nothing else outside user messages. */
-  value(separator?: string): Json | string | Part[] {
+  value(separator?: string): Json | string | readonly Part[] {
     const { parts } = this;
-    const isList = parts.some(({ type }) => type !== 'text') || (parts.length > 1 && separator === undefined);
+    const isList = parts.some(isMedium) || (parts.length > 1 && separator === undefined);
     return isList ? parts : this.text(separator);
   }
 
@@ -71,11 +80,15 @@ export class Content {
   }
 
   lose(places: readonly string[]): void {
-    for (const place of places) this.lost.push(place);
+    if (places.length > 0) this.lost ??= places[0];
+  }
+
+  addPart(part: Part): void {
+    this.gathered = appended(this.gathered, part);
   }
 
   addText(text: Json | string | undefined): void {
-    if (text) this.parts.push({ type: 'text', text: toJson(text) });
+    if (text) this.addPart({ type: 'text', text: toJson(text) });
   }
 
   add(block: Fields, type = block.requireString('type')): void {
@@ -95,27 +108,27 @@ export class Content {
   private addUnknown(block: Fields): void {
     const { prose, media } = readUnknown(block.source);
     this.addText(prose);
-    for (const part of media) this.parts.push(part);
-    this.lost.push(block.place);
+    for (const part of media) this.addPart(part);
+    this.lost ??= block.place;
   }
 
   private addImage(block: Fields): void {
     const source = block.object('source');
-    this.lost.push(...beyond(block, 'source'));
+    this.lose(beyond(block, 'source'));
     if (source.string('type') === 'file') this.addUpload(source, 'image');
-    else this.parts.push({ type: 'image_url', image_url: { url: urlOf(source) } });
+    else this.addPart({ type: 'image_url', image_url: { url: urlOf(source) } });
   }
 
   private addDocument(block: Fields): void {
     const source = block.object('source');
     const type = source.requireString('type');
-    this.lost.push(...beyond(block, 'source', 'title', 'context', 'citations'));
-    if (block.get('citations')?.get('enabled')?.boolean()) this.lost.push(`${block.place}/citations`);
+    this.lose(beyond(block, 'source', 'title', 'context', 'citations'));
+    if (block.get('citations')?.get('enabled')?.boolean()) this.lost ??= `${block.place}/citations`;
     for (const text of [block.get('title', 'string'), block.get('context', 'string')])
       if (!text?.is('')) this.addText(text);
     if (type === 'file') this.addUpload(source, 'file');
     else if (type === 'text' || type === 'content') this.addWrittenDocument(source, type);
-    else this.parts.push({ type: 'file', file: { filename: 'document.pdf', file_data: urlOf(source) } });
+    else this.addPart({ type: 'file', file: { filename: 'document.pdf', file_data: urlOf(source) } });
   }
 
   /** It goes to other providers as text, since few of them take a text file. */
@@ -135,8 +148,8 @@ export class Content {
   /** The part is for guards and plugins to see: no other provider knows the ID. */
   private addUpload(source: Fields, kind: 'image' | 'file'): void {
     const upload = { file_id: source.require('file_id', 'string') };
-    this.parts.push(kind === 'image' ? { type: 'image_url', image_url: upload } : { type: 'file', file: upload });
-    this.lost.push(`${source.place}/file_id`);
+    this.addPart(kind === 'image' ? { type: 'image_url', image_url: upload } : { type: 'file', file: upload });
+    this.lost ??= `${source.place}/file_id`;
   }
 }
 

@@ -1,5 +1,6 @@
 /** `system` and `messages` as internal messages, each of which remembers the blocks that it was made from. */
 
+import { appended } from '../../../base/appended.ts';
 import type { Json } from '../../../base/json/json.ts';
 import { Quoted } from '../../../base/json/write.ts';
 import type { Carried } from '../../chat/converted-message.ts';
@@ -15,6 +16,8 @@ import { listedOnce, WholeTurn } from './whole-turn.ts';
 
 const TURN_MEMBERS = known('role', 'content', 'output_config');
 const RESULT_MEMBERS = known('tool_use_id', 'content', 'is_error');
+
+type Result = MadeMessage & Pick<Carried, 'documentBytes'>;
 
 function partOf(turn: Fields | undefined, blocks: Fields[], run?: OwnBlocks['run']): OwnBlocks {
   return { format: ANTHROPIC_BLOCKS, blocks: blocks.map(({ source }) => source), turn: turn?.source, run };
@@ -64,7 +67,8 @@ export class Conversation {
     else this.addPlain(role, blocks, whole);
     const config = turn.objectIfGiven('output_config');
     this.effort = config?.get('effort', 'string') ?? this.effort;
-    for (const place of turn.beyond(TURN_MEMBERS)) this.loseOfTurn(place);
+    const unknown = turn.beyond(TURN_MEMBERS);
+    if (unknown.length > 0) this.loseOfTurn(unknown[0] as string);
     if (config) for (const place of beyond(config, 'effort')) this.loseOfTurn(place);
   }
 
@@ -76,12 +80,12 @@ export class Conversation {
     const content = new Content();
     for (const block of blocks) content.add(block);
     const message = { role, content: content.value(role === 'system' ? '\n\n' : undefined) };
-    this.list.add(message, own, lossesAt(content.lost[0]), content.documentBytes);
+    this.list.add(message, own, lossesAt(content.lost), content.documentBytes);
   }
 
   private addUser(blocks: Fields[], turn: Fields, whole: OwnBlocks): void {
     let results = 0;
-    for (const block of blocks) if (isResult(block)) results++;
+    for (let at = 0; at < blocks.length; at++) if (isResult(blocks[at] as Fields)) results++;
     if (results === 0) this.addPlain('user', blocks, whole);
     else if (results === blocks.length) this.addResults(blocks, turn, whole);
     else {
@@ -97,9 +101,10 @@ export class Conversation {
    */
   private addResults(results: Fields[], turn: Fields, whole?: OwnBlocks): void {
     const attached = new Content();
-    const made = results.map((result) => readResult(result, attached));
+    const made: Result[] = [readResult(results[0] as Fields, attached)];
+    for (let at = 1; at < results.length; at++) made.push(readResult(results[at] as Fields, attached));
     const length = made.length + Math.sign(attached.parts.length);
-    const losses = lossesAt(attached.lost[0]);
+    const losses = lossesAt(attached.lost);
     for (let at = 0; at < length; at++) {
       const own =
         length > 1 ? partOf(turn, results.slice(at, at + 1), { at, length }) : (whole ?? partOf(turn, results));
@@ -117,35 +122,37 @@ export class Conversation {
 
   private addAssistant(blocks: Fields[], whole: OwnBlocks): void {
     const content = new Content();
-    const calls: MadeCall[] = [];
-    const signed: Json[] = [];
+    let calls: MadeCall[] | undefined;
+    let signed: Json[] | undefined;
     let reasoning = '';
-    for (const block of blocks) {
+    for (let at = 0; at < blocks.length; at++) {
+      const block = blocks[at] as Fields;
       const type = block.requireString('type');
       if (type === 'tool_use') {
         const id = block.requireString('id');
-        calls.push({ id, name: block.requireString('name'), arguments: new Quoted(block.require('input', 'object')) });
+        const name = block.requireString('name');
+        calls = appended(calls, { id, name, arguments: new Quoted(block.require('input', 'object')) });
         content.lose(block.beyond(CALL_MEMBERS));
         if (!id.startsWith('toolu_')) this.noteForeignCall(id);
       } else if (type === 'thinking' || type === 'redacted_thinking') {
         reasoning += block.string('thinking') ?? '';
         if (block.string('signature') === UNSIGNED) this.hasRefusedBlocks = true;
-        else signed.push(block.source);
+        else signed = appended(signed, block.source);
       } else content.add(block, type);
     }
     const message: MadeMessage = {
       role: 'assistant',
-      content: content.parts.length === 0 && calls.length > 0 ? null : content.value(''),
+      content: content.parts.length === 0 && calls ? null : content.value(''),
       reasoning_content: reasoning || undefined,
-      thinking_blocks: signed.length > 0 ? signed : undefined,
+      thinking_blocks: signed,
       tool_calls: calls,
     };
-    this.list.add(message, whole, lossesAt(content.lost[0]), content.documentBytes);
+    this.list.add(message, whole, lossesAt(content.lost), content.documentBytes);
   }
 }
 
 /** Its media, and the place of what it leaves out, go to `attached`. */
-function readResult(result: Fields, attached: Content): MadeMessage & Pick<Carried, 'documentBytes'> {
+function readResult(result: Fields, attached: Content): Result {
   const tool_call_id = result.requireString('tool_use_id');
   const hasFailed = result.get('is_error', 'boolean')?.boolean();
   const given = result.get('content');
@@ -158,8 +165,8 @@ function readResult(result: Fields, attached: Content): MadeMessage & Pick<Carri
   if (given?.type === 'string') content.addText(given);
   else for (const block of blocksOf(result, 'content', given)) content.add(block);
   const { media, lost } = content;
-  attached.lose(lost.length > 0 ? lost.slice(0, 1) : result.beyond(RESULT_MEMBERS));
+  attached.lose(lost ? [lost] : result.beyond(RESULT_MEMBERS));
   if (media.length > 0) attached.addText(`Attached to the result of the tool call ${tool_call_id}:`);
-  for (const part of media) attached.parts.push(part);
+  for (const part of media) attached.addPart(part);
   return { role: 'tool', tool_call_id, content: content.text('\n'), documentBytes: content.documentBytes };
 }

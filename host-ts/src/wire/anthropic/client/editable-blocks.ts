@@ -65,7 +65,7 @@ function sourceOf(block: Json): Source {
     part: toJson(part),
     spans: part.type === 'text' ? spansOf(part.text, block) : [],
   }));
-  return { block, pieces, isPlain: !!block.get('type')?.is('text'), isLossy: content.lost.length > 0 };
+  return { block, pieces, isPlain: !!block.get('type')?.is('text'), isLossy: content.lost !== undefined };
 }
 
 /** A text is a span of its block, or else the prose of a block that we cannot convert. */

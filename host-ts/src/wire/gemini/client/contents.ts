@@ -8,7 +8,7 @@ import { type MadeCall, type MadeMessage, MessageList } from '../../chat/message
 import type { OwnCall, OwnContents } from '../own-contents.ts';
 import { GEMINI_PARTS } from './editable-parts.ts';
 import { lossAt } from './left-out.ts';
-import { LenientFields } from './lenient-fields.ts';
+import type { LenientFields } from './lenient-fields.ts';
 import { PART_HINTS, plainOutput, takeMedia, unknownKinds } from './media.ts';
 
 type Role = MadeMessage['role'];

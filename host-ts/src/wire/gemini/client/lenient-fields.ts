@@ -9,7 +9,13 @@ const NOT_YET_LISTED = new Map<string, Json>();
 /** An object as Gemini reads it: a name is in camelCase or snake_case, and one object may stand for a list of one. */
 export class LenientFields extends Fields {
   /** `members` has camelCase names, and nothing that is null. */
-  constructor(source: Json | undefined, within: Fields | string, name = '', index = -1, given?: ReadonlyMap<string, Json>) {
+  constructor(
+    source: Json | undefined,
+    within: Fields | string,
+    name = '',
+    index = -1,
+    given?: ReadonlyMap<string, Json>,
+  ) {
     super(source ?? NOTHING, within, name, index, NOT_YET_LISTED);
     const twice = (name: string) => {
       throw this.fault(name, 'appears twice');
