@@ -24,15 +24,13 @@ export function findMember(bytes: Buffer, cells: Int32Array, object: number, nam
 
 export function hasOnlyKeys(bytes: Buffer, cells: Int32Array, object: number, names: readonly string[]): boolean {
   const stop = object + (cells[object + EXTENT] as number);
-  let passed = 0;
-  let tried = 0;
-  for (let slot = object + ENTRY; slot < stop && tried < names.length + 1; slot = after(cells, slot), passed++) {
-    tried = 0;
+  for (let slot = object + ENTRY; slot < stop; slot = after(cells, slot)) {
+    let tried = 0;
     while (tried < names.length && !hasKey(bytes, cells, slot, names[tried] as string)) tried++;
-    tried++;
+    spend(STEPS_PER_ENTRY * tried);
+    if (tried === names.length) return false;
   }
-  spend(STEPS_PER_ENTRY * passed);
-  return tried <= names.length;
+  return true;
 }
 
 export function keyOf(bytes: Buffer, cells: Int32Array, slot: number): string {

@@ -63,6 +63,12 @@ export class MessageList {
     documentBytes?: number,
     isAttachment = false,
   ): void {
+    this.write(message);
+    const carried = { isAttachment, documentBytes, losses, own, first: undefined, outline: outlineOfMade(message) };
+    this.messages.push(new ConvertedMessage(this.out.endItem(), carried));
+  }
+
+  private write(message: MadeMessage): void {
     const { out } = this;
     const { role, tool_call_id, content, reasoning_content, thinking_blocks, extra_content, tool_calls } = message;
     out.fragment(OPENINGS[role]);
@@ -73,8 +79,6 @@ export class MessageList {
     out.after(EXTRA, extra_content);
     if (tool_calls?.length) this.addCalls(tool_calls);
     out.fragment(END);
-    const carried = { isAttachment, documentBytes, losses, own, first: undefined, outline: outlineOfMade(message) };
-    this.messages.push(new ConvertedMessage(out.endItem(), carried));
   }
 
   /** For the message that was added last. */
