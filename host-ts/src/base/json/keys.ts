@@ -47,7 +47,7 @@ export function spells(bytes: Buffer, start: number, text: string): boolean {
   for (let i = 0; i < length; i++) {
     const byte = bytes[start + 1 + i] as number;
     const unit = text.charCodeAt(i);
-    if (byte === BACKSLASH || unit > 0x7f) return decodesTo(bytes, start, text);
+    if (byte === BACKSLASH || (byte > 0x7f && unit > 0x7f)) return decodesTo(bytes, start, text);
     if (byte !== unit || byte === QUOTE) return false;
   }
   return bytes[start + 1 + length] === QUOTE;
