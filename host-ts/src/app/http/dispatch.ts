@@ -146,8 +146,16 @@ function retryHeaders(failure: Failure, job: Job): OutgoingHttpHeaders {
   return headers;
 }
 
-function sendJson(response: ServerResponse, status: number, body: Buffer, headers: OutgoingHttpHeaders): void {
+function sendJson(
+  response: ServerResponse,
+  status: number,
+  body: Buffer | Buffer[],
+  headers: OutgoingHttpHeaders,
+): void {
+  const parts = Array.isArray(body) ? body : [body];
   headers['content-type'] = 'application/json';
-  headers['content-length'] = body.length;
-  response.writeHead(status, headers).end(body);
+  headers['content-length'] = parts.reduce((sum, { length }) => sum + length, 0);
+  response.writeHead(status, headers);
+  for (let at = 0; at < parts.length - 1; at++) response.write(parts[at]);
+  response.end(parts.at(-1));
 }

@@ -38,5 +38,5 @@ export interface Endpoint {
   /** OpenAI's shape by default. */
   error?: ErrorWriter;
   /** Returns the JSON to answer with, or nothing once it has answered itself. */
-  handle(call: HttpCall): Promise<Buffer | undefined> | Buffer | undefined;
+  handle(call: HttpCall): Promise<Buffer | Buffer[] | undefined> | Buffer | undefined;
 }

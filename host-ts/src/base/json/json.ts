@@ -49,7 +49,10 @@ export class Json {
   /** The value that begins at `start`, in text that is known to be valid. */
   static at(bytes: Buffer, start: number): Json {
     const tape = scanValue(bytes, start);
-    return inSlot(bytes, tape, tape.root);
+    const json = inSlot(bytes, tape, tape.root);
+    // Nothing keeps a caller from scanning the same bytes again, at each level of a nest.
+    spend(json.size / 2);
+    return json;
   }
 
   /** A number's text, which need not be decoded again. */

@@ -43,6 +43,7 @@ export function scanText(bytes: Buffer, maxDepth: number, onGrowth?: OnGrowth): 
   const tape = scanValue(bytes, 0, maxDepth, onGrowth);
   const rest = skipSpace(bytes, tape.cells[tape.root + END] as number);
   if (rest < bytes.length) throw expected(bytes, rest, 'the end of the text');
+  spend(bytes.length / 4);
   work.bytesMade += valueBytes;
   return tape;
 }
@@ -116,7 +117,7 @@ export function scanValue(bytes: Buffer, from: number, maxDepth = Number.POSITIV
       if (open !== OUTSIDE) closer = bytes[cells[open + START] as number] === OPEN_OBJECT ? CLOSE_OBJECT : CLOSE_ARRAY;
     }
     if (open !== OUTSIDE) continue;
-    spend((at - from) / 2 + (STEPS_PER_ENTRY * size) / ENTRY);
+    spend((at - from) / 4 + (STEPS_PER_ENTRY * size) / ENTRY);
     work.bytesMade += (BYTES_PER_ENTRY * size) / ENTRY;
     valueBytes = BYTES_PER_NUMBER * numbers + (BYTES_PER_VALUE - BYTES_PER_ENTRY) * (values - numbers);
     return tapeOf(cells, size, view);

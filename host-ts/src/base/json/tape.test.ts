@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { toPointer } from './error.ts';
 import { Json } from './json.ts';
+import { nestingOf } from './nesting.ts';
 import { toTypedValue } from './typed.ts';
 import { BYTES_PER_ENTRY, work } from './work.ts';
 import { write } from './write.ts';
@@ -94,6 +95,30 @@ describe('a tape', () => {
     };
     const put = fc.constantFrom('', ...'{}[]",:\\0-.e \n');
     fc.assert(fc.property(texts, fc.nat(), fc.nat(2), put, check), { ...seeded, numRuns: 2000 });
+  });
+
+  test('tells how deep containers lie, also in what is yet to be written', () => {
+    const expected = (given) =>
+      typeof given === 'object' && given !== null ? 1 + Math.max(0, ...Object.values(given).map(expected)) : 0;
+    const check = (text) => {
+      const json = Json.parse(text);
+      const depth = expected(JSON.parse(text));
+      expect([nestingOf(json), nestingOf(['a', new Map([['b', json]])])]).toEqual([depth, depth + 2]);
+    };
+    fc.assert(fc.property(texts, check), seeded);
+  });
+
+  test('gives each of many short strings that are nearly alike, in a long text', () => {
+    const name = fc.string({ unit: fc.constantFrom('a', 'b', '"', '\\', 'é'), maxLength: 7 });
+    const check = (names) => {
+      const given = [...names, ...names.toReversed()].map((text) => ({ id: `${text}call`, name: text }));
+      const items = Json.parse(JSON.stringify(given)).items();
+      for (const order of [items, items.toReversed()]) {
+        const read = order.map((item) => ({ id: item.getString('id'), name: item.getString('name') }));
+        expect(read).toEqual(given);
+      }
+    };
+    fc.assert(fc.property(fc.array(name, { minLength: 200, maxLength: 300 }), check), { ...seeded, numRuns: 30 });
   });
 
   test('stays whole while later texts of any size are scanned', () => {

@@ -69,12 +69,12 @@ export function stringText(text: string): string {
   return `"${text}"`;
 }
 
-/** A non-empty object that lacks `key`, with that member added and no other byte touched. */
-export function appendMember(object: Json, key: string, value: Written): Buffer {
+/** A non-empty object that lacks `key`, with that member added and no other byte touched. A large one is not copied. */
+export function appendMember(object: Json, key: string, value: Written): Buffer[] {
   const output = new Output();
   output.copy(object.bytes, object.start, object.end - 1);
   output.text(`,"${key}":${value.text}}`);
-  return output.finish();
+  return output.finishInParts();
 }
 
 /** An object with one member set, or left out for undefined. The others keep their places and spelling. */

@@ -5,7 +5,7 @@ import { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { LIMITS } from '../../base/language.ts';
 import type { DataOperation } from '../../ir/plan.ts';
-import { bounded, entriesOf, like, refuseLarge, typedResult } from './collection.ts';
+import { bounded, entriesOf, like, refuseLarge, typedCollection } from './collection.ts';
 import { find, itemsOf, membersOf } from './path.ts';
 import { relates } from './value-operations.ts';
 
@@ -19,13 +19,13 @@ export function join({ separator }: DataOperation<'join'>, inputs: readonly Json
     throw nodeFailed('without a separator, the pieces must be all texts, all arrays or all objects');
   if (type === 'string') return joinedText(pieces, '');
   refuseLarge(sizeOf(pieces) - 2 * pieces.length);
-  if (type === 'array') return typedResult(pieces.flatMap((piece) => piece.items()));
+  if (type === 'array') return typedCollection(pieces.flatMap((piece) => piece.items()));
   const members = new Map<string, Json>();
   for (const [key, value] of pieces.flatMap((piece) => [...piece.members()])) {
     if (members.has(key)) throw nodeFailed(`${quote(key)} is in two pieces`);
     members.set(key, value);
   }
-  return typedResult(members);
+  return typedCollection(members);
 }
 
 function joinedText(pieces: readonly Json[], separator: string): Json {
@@ -81,7 +81,7 @@ export function filtering(options: DataOperation<'filter'>): (inputs: readonly J
 
 export function record({ keys }: DataOperation<'record'>, inputs: readonly Json[]): Json {
   refuseLarge(sizeOf(inputs));
-  return typedResult(new Map(keys.map((key, position) => [key, inputs[position]])));
+  return typedCollection(new Map(keys.map((key, position) => [key, inputs[position]])));
 }
 
 export function toRecords({ id: name }: DataOperation<'to_records'>, list: Json): Json {
@@ -95,7 +95,7 @@ export function toRecords({ id: name }: DataOperation<'to_records'>, list: Json)
     if (records.has(id)) throw nodeFailed(`two items have the ID ${quote(id)}`);
     records.set(id, item);
   }
-  return typedResult(records);
+  return typedCollection(records);
 }
 
 export function toList({ id: name }: DataOperation<'to_list'>, records: Json): Json {
@@ -106,5 +106,5 @@ export function toList({ id: name }: DataOperation<'to_list'>, records: Json): J
     // The ID stands first, and beats a member of its name.
     return new Map<string, unknown>([[name, id], ...members, [name, id]]);
   });
-  return typedResult(items);
+  return typedCollection(items);
 }

@@ -3,6 +3,7 @@
 import { nodeFailed } from '../../base/errors.ts';
 import { JsonError } from '../../base/json/error.ts';
 import type { Json } from '../../base/json/json.ts';
+import { nestingOf } from '../../base/json/nesting.ts';
 import { checkStrict, MAX_TYPED_BYTES, MAX_TYPED_DEPTH, toTypedValue } from '../../base/json/typed.ts';
 import { toJson } from '../../base/json/write.ts';
 import { itemsOf, membersOf } from './path.ts';
@@ -47,4 +48,10 @@ export function typedResult(value: unknown, { anySize = false } = {}): Json {
   } catch (error) {
     throw error instanceof JsonError ? nodeFailed(`the result is no typed value: ${error.message}`) : error;
   }
+}
+
+/** The same for arrays and Maps of typed values, where only the size and the depth can be at fault. */
+export function typedCollection(collection: unknown[] | Map<string, unknown>): Json {
+  const result = toJson(collection);
+  return result.size <= MAX_TYPED_BYTES && nestingOf(collection) <= MAX_TYPED_DEPTH ? result : typedResult(result);
 }

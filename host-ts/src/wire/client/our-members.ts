@@ -10,7 +10,12 @@ export function takeOurMembers(body: Body): { flowIr?: Json; flowInput?: Json; p
 }
 
 /** A provider's reply with our `x_router`, in place of any that a gateway further on added. */
-export function withXRouter(reply: Json, hasOne: boolean, xRouter: Written): Buffer {
+export function partsWithXRouter(reply: Json, hasOne: boolean, xRouter: Written): Buffer[] {
   if (!hasOne) return appendMember(reply, 'x_router', xRouter);
-  return write(new Map<string, unknown>(reply.members()).set('x_router', xRouter));
+  return [write(new Map<string, unknown>(reply.members()).set('x_router', xRouter))];
+}
+
+export function withXRouter(reply: Json, hasOne: boolean, xRouter: Written): Buffer {
+  const parts = partsWithXRouter(reply, hasOne, xRouter);
+  return parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts);
 }

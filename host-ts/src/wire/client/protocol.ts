@@ -26,7 +26,7 @@ export interface ClientChat {
   input: ChatInput;
   /** Present when the client asked for a stream. */
   encoder: StreamEncoder | undefined;
-  reply(reply: ChatReply, xRouter: Written): Buffer;
+  reply(reply: ChatReply, xRouter: Written): Buffer | Buffer[];
 }
 
 /** What a client sent, before any protocol has read it. */

@@ -1,12 +1,12 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import { refuseModelChoosers } from '../../chat/model-choosers.ts';
-import { takeOurMembers, withXRouter } from '../../client/our-members.ts';
+import { partsWithXRouter, takeOurMembers } from '../../client/our-members.ts';
 import type { ClientChat, ClientProtocol } from '../../client/protocol.ts';
 import { openAiError } from './error.ts';
 import { OpenAiEncoder } from './stream.ts';
 
 const reply: ClientChat['reply'] = ({ json, completion }, xRouter) =>
-  withXRouter(json, 'x_router' in completion, xRouter);
+  partsWithXRouter(json, 'x_router' in completion, xRouter);
 
 /** Chat Completions is the internal shape, so nothing is converted. */
 export const openAiChat: ClientProtocol = {
