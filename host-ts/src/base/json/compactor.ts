@@ -1,8 +1,8 @@
 import { COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './bytes.ts';
+import { copyBytes } from './copy.ts';
 import { END, ENTRY, ESCAPED, EXTENT, KEY, START } from './entry.ts';
 import { JsonError, toPointer } from './error.ts';
 import { Json } from './json.ts';
-import { copyBytes } from './output.ts';
 import { readString, skipScalar } from './skip.ts';
 import { stepsTo } from './steps-to.ts';
 import { after, isWord, keyEnd, keyStart } from './tape.ts';

@@ -7,6 +7,8 @@ import { BYTES_PER_DECODING_STEP, spend } from './work.ts';
 
 /** Enough for an id or a name. */
 const SHORT_BYTES = 72;
+/** A literal's place is found from its last four characters. */
+const LEAST_BYTES = 6;
 const PLACE_BITS = 6;
 const RECENT_STRINGS = 2 ** PLACE_BITS;
 
@@ -22,7 +24,7 @@ export function decodeString(bytes: Buffer, tape: Tape, slot: number): string {
   if (word !== NO_WORD) return WORDS[word] as string;
   const size = end - start;
   spend(size / BYTES_PER_DECODING_STEP);
-  if (size > SHORT_BYTES || size < 6 || !tape.isLong) return readString(bytes, start, end);
+  if (size > SHORT_BYTES || size < LEAST_BYTES || !tape.isLong) return readString(bytes, start, end);
   tape.recent ??= { starts: Array(RECENT_STRINGS).fill(0), texts: Array(RECENT_STRINGS).fill('') };
   const { starts, texts } = tape.recent;
   const place = Math.imul(view.getInt32(end - 5, true) + size, 0x9e3779b1) >>> (32 - PLACE_BITS);

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import JSONbig from 'json-bigint';
 import { describe, expect, test } from 'vitest';
+import { Fragment } from './copy.ts';
 import { Json } from './json.ts';
-import { Fragment } from './output.ts';
 import { parseTypedValue, toTypedValue } from './typed.ts';
 import { ListWriter, Quoted, toJson, write, writeParts } from './write.ts';
 

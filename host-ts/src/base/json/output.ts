@@ -1,12 +1,9 @@
 /** The bytes of JSON text while it is being written. */
-import { BACKSLASH, plainBytesIn, QUOTE, viewOf } from './bytes.ts';
+import { BACKSLASH, QUOTE } from './bytes.ts';
+import { copyBytes, copyWords, type Fragment, quoteBytes, SHORT_COPY_BYTES, WORD, WORD_COPY_BYTES } from './copy.ts';
+import { giveBack, newPage, PAGE_BYTES, type Page } from './pages.ts';
 import { BYTES_PER_TEXT, spend, work } from './work.ts';
 
-const PAGE_BYTES = 32 * 1024;
-// Copying by hand beats a native call up to about here.
-export const SHORT_COPY_BYTES = 96;
-const WORD_COPY_BYTES = 384;
-const WORD = 8;
 // A longer span is only noted, and copied once when the size of the whole is known.
 const NOTED_SPAN_BYTES = 2048;
 // A span this large is sent from where it lies, so the nodes of a flow share one copy of a conversation.
@@ -16,43 +13,10 @@ const MOST_BYTES_PER_UNIT = 3;
 const SLICE_UNITS = 64 * 1024;
 const MAY_NEED_ESCAPE = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
 
-/** The letter that follows the backslash, for each byte of valid JSON text that a string must escape. */
-const ESCAPES = new Uint8Array(256);
-for (const character of '"\\\n\r\t') ESCAPES[character.charCodeAt(0)] = JSON.stringify(character).charCodeAt(2);
-
-/** A short piece of JSON text that is written again and again, and so is encoded once. */
-export class Fragment {
-  readonly size: number;
-  readonly words: number[] = [];
-
-  constructor(text: string) {
-    this.size = Buffer.byteLength(text);
-    const bytes = Buffer.from(text + ' '.repeat(WORD));
-    for (let at = 0; at < this.size; at += WORD) this.words.push(bytes.readDoubleLE(at));
-  }
-}
-
 interface Span {
   bytes: Buffer;
   start: number;
   end: number;
-}
-
-/** A text leaves its pages for the next, since V8 answers many new buffers with full collections. */
-const sparePages: Page[] = [];
-const MAX_SPARE_PAGES = 64;
-
-interface Page {
-  bytes: Buffer;
-  view: DataView;
-}
-
-function newPage(): Page {
-  const spare = sparePages.pop();
-  if (spare) return spare;
-  // The last word of a fragment may reach past its end.
-  const bytes = Buffer.allocUnsafeSlow(PAGE_BYTES + WORD);
-  return { bytes, view: viewOf(bytes) };
 }
 
 export class Output {
@@ -203,49 +167,8 @@ export class Output {
 
   private close(): void {
     this.cut();
-    for (const page of this.pages) if (sparePages.length < MAX_SPARE_PAGES) sparePages.push(page);
+    giveBack(this.pages);
   }
-}
-
-/** Returns where the copy ends. */
-export function copyBytes(out: Buffer, from: number, bytes: Buffer, start: number, end: number): number {
-  if (end - start > SHORT_COPY_BYTES) return from + bytes.copy(out, from, start, end);
-  let at = from;
-  for (let i = start; i < end; i++) out[at++] = bytes[i] as number;
-  return at;
-}
-
-/** A double holds any eight bytes of UTF-8 unchanged, since those of a NaN are never valid. */
-function copyWords(out: DataView, from: number, view: DataView, start: number, end: number): void {
-  const shift = from - start;
-  const last = end - WORD;
-  for (let at = start; at < last; at += WORD) out.setFloat64(at + shift, view.getFloat64(at, true), true);
-  out.setFloat64(last + shift, view.getFloat64(last, true), true);
-}
-
-/** Copies four bytes at a time, and then goes back to the first of them that must be escaped. */
-function quoteBytes(out: DataView, from: number, view: DataView, start: number, end: number): number {
-  let at = from;
-  for (let i = start; i < end; ) {
-    let word: number;
-    if (i + 4 <= end) {
-      word = view.getInt32(i, true);
-      out.setInt32(at, word, true);
-      const plain = plainBytesIn(word);
-      at += plain;
-      i += plain;
-      if (plain === 4) continue;
-      word >>= 8 * plain;
-    } else word = view.getUint8(i);
-    const letter = ESCAPES[word & 0xff] as number;
-    if (letter === 0) out.setUint8(at++, word);
-    else {
-      out.setUint16(at, BACKSLASH | (letter << 8), true);
-      at += 2;
-    }
-    i++;
-  }
-  return at;
 }
 
 const sizeOf = (piece: Span | string) =>

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { viewOf } from './bytes.ts';
 import { toPointer } from './error.ts';
 import { Json } from './json.ts';
 import { nestingOf } from './nesting.ts';
 import { toTypedValue } from './typed.ts';
+import { WORDS, wordAt } from './words.ts';
 import { BYTES_PER_ENTRY, work } from './work.ts';
 import { write } from './write.ts';
 
@@ -119,6 +121,16 @@ describe('a tape', () => {
       }
     };
     fc.assert(fc.property(fc.array(name, { minLength: 200, maxLength: 300 }), check), { ...seeded, numRuns: 30 });
+  });
+
+  test('knows each common word, and nothing that only resembles one', () => {
+    const found = (text) => WORDS[wordAt(viewOf(Buffer.from(`"${text}"`)), 0, text.length + 2)];
+    expect(WORDS.map(found)).toEqual(WORDS);
+    const others = WORDS.flatMap((word) => [
+      `${word}s!`,
+      ...[...word].map((_, at) => [...word].with(at, '#').join('')),
+    ]);
+    expect(others.filter(found)).toEqual([]);
   });
 
   test('stays whole while later texts of any size are scanned', () => {

@@ -10,8 +10,9 @@ import {
   skipSpace,
   viewOf,
 } from './bytes.ts';
+import { Fragment, SHORT_COPY_BYTES } from './copy.ts';
 import { Json } from './json.ts';
-import { Fragment, Output, SHORT_COPY_BYTES } from './output.ts';
+import { Output } from './output.ts';
 import { WORDS } from './words.ts';
 import { BYTES_PER_TEXT, STEPS_PER_VALUE, spend, work } from './work.ts';
 

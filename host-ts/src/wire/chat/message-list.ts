@@ -1,6 +1,7 @@
 /** The messages that a client's conversation is converted to. */
+
+import { Fragment } from '../../base/json/copy.ts';
 import type { Json } from '../../base/json/json.ts';
-import { Fragment } from '../../base/json/output.ts';
 import { ListWriter } from '../../base/json/write.ts';
 import { type Carried, ConvertedMessage, carriedBy } from './converted-message.ts';
 import type { Loss } from './native-request.ts';
