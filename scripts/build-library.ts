@@ -1,5 +1,6 @@
 /** Builds the library so that it reads no file of its own, and an application can bundle it. */
 import { readFile } from 'node:fs/promises';
+import { gzipSync } from 'node:zlib';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { SHIPPED_FOLDERS, shippedFiles } from '../host-ts/src/base/shipped-files.ts';
 
@@ -9,12 +10,19 @@ const REQUIRED = ['wasmoon', 'fengari', 'undici', 'json-bigint'];
 /** wasmoon cannot be handed its binary, so its function that fetches one is patched. package.json pins its version. */
 const FETCHES_WASM = 'function Ra(a){';
 
+/** An expression for the text. Importing the library would otherwise parse 2 MB of literals that few programs read. */
+const packed = (text: string) => `gunzipSync(Buffer.from('${gzipSync(text).toString('base64')}', 'base64')).toString()`;
+
 function embeddedFiles(folders: (keyof typeof SHIPPED_FOLDERS)[], worker: string): string {
-  const texts = folders.map((folder) => [folder, [...shippedFiles(folder)].map(([name, bytes]) => [name, `${bytes}`])]);
+  const readers = folders.map((folder) => {
+    const texts = [...shippedFiles(folder)].map(([name, bytes]) => [name, `${bytes}`]);
+    return `'${folder}': () => JSON.parse(${packed(JSON.stringify(texts))})`;
+  });
   return `import { Worker } from 'node:worker_threads';
-    const texts = new Map(${JSON.stringify(texts)});
-    export const shippedFiles = (folder) => new Map(texts.get(folder).map(([name, text]) => [name, Buffer.from(text)]));
-    export const startAdmissionWorker = (options) => new Worker(${JSON.stringify(worker)}, { ...options, eval: true });`;
+    import { gunzipSync } from 'node:zlib';
+    const readers = { ${readers} };
+    export const shippedFiles = (folder) => new Map(readers[folder]().map(([name, text]) => [name, Buffer.from(text)]));
+    export const startAdmissionWorker = (options) => new Worker(${packed(worker)}, { ...options, eval: true });`;
 }
 
 const selfContained = (shipped: string): Plugin => ({
