@@ -13,7 +13,8 @@ import { Log } from './log.ts';
 import type { Entry } from './types.ts';
 
 const FLUSH_MS = 10;
-const MAX_PENDING = 256;
+/** So few that they are gone by the next collection. */
+const MAX_PENDING = 32;
 const SETTLE_MS = 2000;
 
 /** Each is formatted with the rest of its batch, which is quicker. Of a request only what is told of it waits. */

@@ -3,11 +3,13 @@ import { LRUCache } from 'lru-cache';
 import { rankOf } from '../events/facets.ts';
 import type { Entry } from '../events/types.ts';
 import type { MonitorSettings } from '../settings.ts';
+import { emptyPackedBatch, type PackedBatch, pack, type Rows } from './packing.ts';
 import type { RequestRows } from './request-rows.ts';
-import { type Batch, EVENT_COLUMNS, emptyBatch, label } from './rows.ts';
+import { EVENT_COLUMNS, label } from './rows.ts';
 import type { FoundEvent } from './types.ts';
 
 const BYTES_PER_CELL = 8;
+const EVENTS_PER_PACK = 32;
 /** Anyone can send a request that is refused for its key, and must not fill the disk with them. */
 const STRANGERS_PER_MINUTE = 600;
 
@@ -15,7 +17,8 @@ const textCell = (value: unknown) => (typeof value === 'string' ? label(value) :
 
 /** Turns entries into rows, and remembers for a while what of them may not be stored. */
 export class Batches {
-  current: Batch = emptyBatch();
+  current = emptyPackedBatch();
+  #loose: Rows = { events: [], attempts: [] };
   readonly #writer = randomInt(2 ** 47);
   #seq = 0;
   #whole: LRUCache<number, string> | undefined;
@@ -36,7 +39,7 @@ export class Batches {
     const seq = this.#seq++;
     if (storedLine) this.#whole?.set(seq, line);
     // biome-ignore format: a line for each part of EVENT_COLUMNS
-    batch.events.push(
+    this.#loose.events.push(
       at, this.#writer, seq, type, rankOf(severity), textCell(request_id),
       textCell(account), textCell(org_id), textCell(facets.team_id), textCell(user_id), textCell(token_id),
       textCell(session), textCell(route), Number.isInteger(status) ? (status as number) : null, textCell(error),
@@ -44,18 +47,25 @@ export class Batches {
     );
     batch.bytes +=
       line.length + (rows?.trace?.length ?? 0) + BYTES_PER_CELL * (EVENT_COLUMNS.length + (rows?.attempts.length ?? 0));
-    if (rows) for (const cell of rows.attempts) batch.attempts.push(cell);
+    if (rows) for (const cell of rows.attempts) this.#loose.attempts.push(cell);
+    if (++batch.eventCount % EVENTS_PER_PACK === 0) this.#pack();
   }
 
-  take(): Batch {
+  take(): PackedBatch {
     const batch = this.current;
-    this.current = emptyBatch();
+    if (this.#loose.events.length > 0) this.#pack();
+    this.current = emptyPackedBatch();
     return batch;
   }
 
   /** With what was withheld from the ledger, if this process still has it. */
   wholeLine({ key: [, writer, seq], line }: FoundEvent): string {
     return (writer === this.#writer && this.#whole?.peek(seq)) || line;
+  }
+
+  #pack(): void {
+    this.current.packs.push(pack(this.#loose));
+    this.#loose = { events: [], attempts: [] };
   }
 
   #admitsStranger(at: number): boolean {

@@ -1,3 +1,4 @@
+import { freeBytes } from '../../base/free-bytes.ts';
 import { DAY_MS, startOfDay } from '../../base/time/calendar.ts';
 import type { Runtime } from '../../gateway/runtime.ts';
 import type { Entry } from '../events/types.ts';
@@ -5,8 +6,9 @@ import type { LedgerSettings } from '../settings.ts';
 import type { Spend, Tally } from '../store/spend.ts';
 import { Batches } from './batches.ts';
 import { Documents } from './documents.ts';
+import type { PackedBatch } from './packing.ts';
 import type { RequestRows } from './request-rows.ts';
-import { type Batch, eventsIn, label } from './rows.ts';
+import { label } from './rows.ts';
 import { Thread, unavailable } from './thread.ts';
 import type { Location, StoredKey } from './types.ts';
 import type { Notice } from './worker/operations.ts';
@@ -157,9 +159,9 @@ export class Ledger {
     this.#timer = undefined;
     const { unsaved } = this.#parts.spend;
     const batch = this.batches.take();
-    if (batch.events.length + unsaved.size === 0) return;
+    if (batch.eventCount + unsaved.size === 0) return;
     if (this.#postedBytes > MAX_POSTED_BYTES) {
-      this.#dropped += eventsIn(batch);
+      this.#dropped += batch.eventCount;
       return;
     }
     batch.spend = [...unsaved];
@@ -170,10 +172,9 @@ export class Ledger {
     this.#post(batch);
   }
 
-  #post(batch: Batch): void {
+  #post(batch: PackedBatch): void {
     const { spend, emit, wallClock } = this.#parts;
-    const { bytes, spend: tallies } = batch;
-    const count = eventsIn(batch);
+    const { bytes, spend: tallies, eventCount: count } = batch;
     const thread = this.#running();
     this.#postedBytes += bytes;
     const onLoss = () => {
@@ -190,6 +191,7 @@ export class Ledger {
       .call('write', batch)
       .then(onTaken, onLoss)
       .then(() => (this.#postedBytes -= bytes));
+    batch.packs.forEach(freeBytes);
     this.#sinceTrim += count;
     if (!this.isInMemory || this.#sinceTrim < EVENTS_IN_MEMORY / 10) return;
     this.#sinceTrim = 0;

@@ -12,7 +12,7 @@ const COSTLY_SHARE = 0.12;
 /** Long, so that a burst or a busy neighbour does not count. */
 const WINDOW_MS = 5000;
 /** Full collections do most of their work on other threads, where it is not timed. So many in such a time are costly too. */
-const COSTLY_RUN = { collections: 5, withinMs: 600 };
+const COSTLY_RUN = { collections: 8, withinMs: 800 };
 /** How long the heap may then grow. */
 const FREE_MS = 60_000;
 /** The last V8 that is known to have these flags. One that lacks a flag complains on standard error. */
