@@ -55,6 +55,8 @@ export interface FailureDetails {
   operatorTimeout?: boolean;
   /** Set on a failure that a classifier may not answer with its fallback category. */
   isFinal?: boolean;
+  /** Set where the status invites a retry that is sure to fail again. */
+  isLasting?: boolean;
   /** Set on the failure of a mask as a call leaves, which is no offer's doing. */
   isMasks?: boolean;
   /** Set when the offer could take the request after all, if no other can. */

@@ -139,7 +139,7 @@ function retryHeaders(failure: Failure, job: Job): OutgoingHttpHeaders {
   const headers: OutgoingHttpHeaders = {};
   const waitMs = details.retryAfterMs ?? (status === 429 ? 1000 : undefined);
   if (waitMs !== undefined) headers['retry-after'] = String(Math.ceil(waitMs / 1000));
-  if (isSpendRefusal(failure)) headers['x-should-retry'] = 'false';
+  if (isSpendRefusal(failure) || details.isLasting) headers['x-should-retry'] = 'false';
   // An SDK that sent the flow again would pay for its finished nodes again.
   const { flow, bill } = job.innermost;
   if (flow && (bill.usage || (bill.charged && !flow.program.onlyForwards))) headers['x-should-retry'] = 'false';

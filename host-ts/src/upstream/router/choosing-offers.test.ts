@@ -160,3 +160,11 @@ test.each([
   const { ask } = await startFleet({ a, b: answering });
   expect((await ask()).body.x_router).toMatchObject({ cost_usd, known_cost_usd });
 });
+
+test('a request that no offer has the capability for is not to be sent again', async () => {
+  const edit = ({ offers }) => (offers[0].capabilities = { supports_tools: false });
+  const { ask } = await startFleet({ a: answering }, { edit });
+  const { status, headers, body } = await ask({ tools: [{ type: 'function', function: { name: 'f' } }] });
+  expect([status, headers.get('x-should-retry')]).toEqual([503, 'false']);
+  expect(body.error.message).toMatch(/missing_capability:tools.*its offer's capabilities/);
+});

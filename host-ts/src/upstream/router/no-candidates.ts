@@ -6,6 +6,8 @@ const MAX_REASONS_IN_MESSAGE = 20;
 
 export const nameOf = ({ candidate }: Offer) => `${candidate.provider_id}/${candidate.model_family}`;
 
+const lacksCapability = ({ reason }: { reason: string }) => reason.startsWith('missing_capability:');
+
 /** `named` are those of the rejected offers that the caller may hear of. */
 export function noCandidates({ offers }: OfferPool, { rejected, ordered }: Ranking, named = rejected): Failure {
   const reasons = named
@@ -16,5 +18,7 @@ export function noCandidates({ offers }: OfferPool, { rejected, ordered }: Ranki
   else if (rejected.length < offers.length) reasons.push("the policy's selector leaves out the rest");
   const why =
     offers.length === 0 ? 'none is configured for this kind of call' : reasons.join(', ') || 'this key may call none';
-  return new Failure('no_candidates', `no offer can serve this call: ${why}`);
+  const isLasting = rejected.length > 0 && rejected.length === offers.length && rejected.every(lacksCapability);
+  const hint = isLasting ? "; if a model has what is missing, the operator can say so in its offer's capabilities" : '';
+  return new Failure('no_candidates', `no offer can serve this call: ${why}${hint}`, { isLasting });
 }
