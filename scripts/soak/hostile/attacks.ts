@@ -2,7 +2,7 @@
 import { type ClientRequest, request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { chainOf, fanOf, llm, mapsOf, policyOf, times, user } from './documents.ts';
+import { chainOf, fanOf, llm, mapsOf, policyOf, SCREENED, times, user } from './documents.ts';
 import { BODY_BYTES, grow, pick, type Random } from './generate.ts';
 import { APIS } from './providers.ts';
 import { SEEDS } from './seeds.ts';
@@ -87,6 +87,26 @@ function numbersPolicy(bytes: number, random: Random) {
   return { policy_ir: policyOf(['meets_req']).with(5, ['always', { action: 'retry_same', backoff_ms }] as never) };
 }
 
+/** Conversations of about that size, each of which is costly to guard or to mask in a way of its own. */
+function conversationsToScreen(bytes: number): object[][] {
+  const repeated = (piece: (index: number) => string) =>
+    times(Math.floor(bytes / piece(10_000).length), piece).join('');
+  const records = `[${repeated((index) => `{"name":"user ${index}","mail":"u${index}@example.com","note":"${letters(20)}"},`)}0]`;
+  const called = (args: string, content: string) => [
+    { role: 'assistant', tool_calls: [{ id: 'a', type: 'function', function: { name: 'look', arguments: args } }] },
+    { role: 'tool', tool_call_id: 'a', content },
+  ];
+  return [
+    user(repeated((index) => `u${index}@example.com `)),
+    user(repeated((index) => `${index * 7919},${index}.5,2027-01-04\n`)),
+    user(repeated((index) => `caf\\u00e9 ${index}\n`)),
+    user(' '.repeat(bytes)),
+    called(records, 'Done'),
+    called('{}', records),
+    times(Math.min(150_000, Math.floor(bytes / 60)), (index) => user(`Message number ${index}`)[0] as object),
+  ];
+}
+
 export const ATTACKS: Record<string, Attack> = {
   'rewrites that multiply': (attacker) =>
     attacker.repeat(8, CHAT, { messages: user(letters(30_000)), flow_ir: chainOf(50, rewrite) }),
@@ -121,6 +141,18 @@ export const ATTACKS: Record<string, Attack> = {
         1,
       ),
     }),
+  async 'texts to guard and mask'(attacker) {
+    const statuses: number[] = [];
+    for (const [bytes, count] of [
+      [24_000_000, 2],
+      [7_000_000, 6],
+      [1_000_000, 30],
+    ] as const) {
+      for (const messages of conversationsToScreen(bytes))
+        statuses.push(...(await attacker.repeat(count, CHAT, { model: SCREENED, messages })));
+    }
+    return statuses;
+  },
   'a wide schema': (attacker) => attacker.repeat(2, '/v1beta/models/openai:generateContent', wideSchema()),
   'unread replies': (attacker) =>
     attacker.repeat(12, '/v1/compact', { messages: user(letters(30_000_000)) }, { unread: true }),
@@ -161,7 +193,7 @@ export const ATTACKS: Record<string, Attack> = {
 };
 
 export function generatedRequest(template: string, random: Random) {
-  const model = pick(random, APIS);
+  const model = pick(random, [...APIS, SCREENED]);
   const { body, how } = grow(pick(random, SEEDS[template] ?? [])(model), random);
   const path = template.replace('{model}', model) + (template.includes(':stream') ? '?alt=sse' : '');
   return { path, body, about: `${path} for ${model}: ${how}` };

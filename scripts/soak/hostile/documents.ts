@@ -60,3 +60,26 @@ export function mapsOf(items: number, node: object, depth = 2) {
 }
 
 export const user = (content: unknown) => [{ role: 'user', content }];
+
+/** The model whose requests pass the stock guard and the stock mask. */
+export const SCREENED = 'screened';
+
+export function screening() {
+  const plugin = (id: string, pluginName: string, config: object) => ({
+    id,
+    type: 'plugin',
+    data: { pluginName, config },
+  });
+  const nodes = [
+    { id: 'start', type: 'generator' },
+    plugin('guard', 'prompt-guard', { block_above: 0.6 }),
+    plugin('mask', 'pseudonymizer', { skip_types: ['PER', 'LOC', 'ORG', 'MISC'] }),
+    { id: 'call', type: 'model', data: { passthrough: true } },
+    { id: 'end', type: 'sink' },
+  ];
+  const edges = nodes.slice(1).map(({ id }, at) => {
+    const port = id === 'end' ? 'response' : 'request';
+    return { source: nodes[at]?.id, sourcePort: port, target: id, targetPort: port };
+  });
+  return { nodes, edges };
+}

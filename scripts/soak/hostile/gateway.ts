@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { packageFile } from '../../../host-ts/src/base/package-root.ts';
 import { save, secretOf } from '../configuration.ts';
 import { startReplica } from '../processes.ts';
-import { policyOf } from './documents.ts';
+import { policyOf, SCREENED, screening } from './documents.ts';
 import { APIS, MANNERS } from './providers.ts';
 
 export const HEAP_MB = 512;
@@ -33,9 +33,12 @@ export async function startGateway(folder: string, hostileUrl: string, neighbour
         protocol: 'embeddings',
         ...prices,
       })),
+      { provider: 'openai-mock', family: SCREENED, capabilities, ...prices },
+      { provider: 'openai-mock', family: SCREENED, model: 'e-screened', protocol: 'embeddings', ...prices },
       { provider: 'judge', family: 'judge', protocol: 'decisions', ...prices },
       { provider: 'mock', family: 'small', price_in: 2, price_out: 2 },
     ],
+    middlewares: [{ models: [SCREENED], pipeline: screening() }],
     // It ignores breakers, so that the providers that misbehave stay in use.
     profiles: { default: policyOf(['meets_req']) },
     keys: KEYS.map((key) => ({ key_env: key.toUpperCase() })),

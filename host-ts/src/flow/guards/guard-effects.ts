@@ -11,8 +11,10 @@ export interface GuardEffects {
   readonly endsWithStandIn: boolean;
   /** Verdicts on windows, for this account alone. */
   readonly verdicts: { get(key: string): Json | undefined; set(key: string, verdict: Json): void };
-  /** The position of the input on which a plugin takes the request, unless it needs no second look. */
+  /** The position of the input on which a plugin takes the request. */
   requestInputOf(node: PluginNode): number | undefined;
+  /** Whether a plugin is to be shown the texts outside the messages too. */
+  looksTwice(node: PluginNode): boolean;
   readonly hasMasks: boolean;
   /** What the masks make of texts that are about to be cut up for a model. */
   masked(texts: readonly string[], cancellation: Cancellation): Promise<string[]>;

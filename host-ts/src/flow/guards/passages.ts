@@ -4,6 +4,7 @@ import { contentItems, partTexts } from '../../wire/chat/content.ts';
 import { KnownTexts } from '../../wire/chat/known-texts.ts';
 import { jsonIn, proseIn } from '../../wire/chat/prose.ts';
 import type { ChatRequest } from '../../wire/chat/request.ts';
+import { unescaped } from '../../wire/chat/unicode-escapes.ts';
 
 export interface Passage {
   /** The role of its message, or else the member of the request that holds it. */
@@ -16,7 +17,10 @@ export interface Passage {
 
 /** These are for the provider's books, and no model is shown them. */
 const UNREAD = new Set(['user', 'metadata', 'labels', 'safety_identifier', 'prompt_cache_key', 'client_metadata']);
-const PLAIN_MEMBERS = ['role', 'content'];
+const ROLES = new Set(['system', 'developer', 'user', 'assistant', 'tool']);
+/** How much is read on either side of the place where a word is cut in two. */
+const SEAM_CHARS = 200;
+const WORD_GOES_ON = /^[\p{L}\p{N}]{2}$/u;
 
 export const textsOf = ({ said, beside }: Passage) => said.concat(beside);
 
@@ -42,18 +46,36 @@ function ofMessage(message: Json): Passage {
   const parts = contentItems(message);
   const said: string[] = [];
   for (const part of parts) for (const text of partTexts(part)) said.push(text.string() as string);
-  const isPlain = parts.length === 1 && parts[0]?.type === 'string' && message.hasOnlyKeys(PLAIN_MEMBERS);
+  // Counting its members finds a repeated one too, of which a provider might read the other.
+  const isPlain = message.get('content')?.type === 'string' && ROLES.has(source) && message.countMembers() === 2;
   // A set would hash each text, and most messages have one.
   const read = said.length > 1 ? new Set(said) : undefined;
   const beside: string[] = isPlain ? [] : proseIn(message, 'format', '', (text) => read?.has(text) ?? text === said[0]);
-  for (const text of said) for (const inner of unescaped(text)) beside.push(inner);
-  return { source, said, beside };
+  return { source, said, beside: beside.concat(textsOf({ source, said, beside }).flatMap(decodedIn), seamsOf(said)) };
 }
 
-/** A model reads through the escapes in a text that is JSON, as a tool's result often is. */
-function unescaped(text: string): string[] {
-  const json = text.includes('\\u') && jsonIn(text);
-  return json ? proseIn(json, 'data') : [];
+/** What a model reads through the escapes of a text, such as a tool's result. */
+function decodedIn(text: string): string[] {
+  if (!text.includes('\\u')) return [];
+  const json = jsonIn(text);
+  if (json) return proseIn(json, 'data');
+  const lines = text.split('\n').filter((line) => line.includes('\\u'));
+  return [unescaped(lines.join('\n')).text];
+}
+
+/** Some providers join a message's parts with nothing between them, which mends a word that was cut in two. */
+function seamsOf(parts: readonly string[]): string[] {
+  const ranges: [start: number, end: number][] = [];
+  for (let next = 1, at = 0; next < parts.length; next++) {
+    const before = parts[next - 1] as string;
+    at += before.length;
+    if (!WORD_GOES_ON.test(`${before.at(-1)}${parts[next]?.[0]}`)) continue;
+    const last = ranges.at(-1);
+    if (last && last[1] >= at - SEAM_CHARS) last[1] = at + SEAM_CHARS;
+    else ranges.push([Math.max(0, at - SEAM_CHARS), at + SEAM_CHARS]);
+  }
+  const joined = ranges.length > 0 ? parts.join('') : '';
+  return ranges.map((range) => joined.slice(...range));
 }
 
 /** Only the shapes that Chat Completions defines, since a plugin need know no other. */

@@ -1,7 +1,9 @@
 import { extended } from '../../base/extended.ts';
 import type { PluginNode } from '../../ir/routing-nodes.ts';
+import { requestOf } from '../nodes/local-nodes.ts';
 import type { Evaluator, RunContext } from '../step.ts';
 import type { Value } from '../values.ts';
+import { refuseLongRequest } from './long-text.ts';
 import { pluginRounds } from './rounds.ts';
 
 /** A plugin that refuses requests is its own block, so it too is shown the text that it has not read. */
@@ -13,9 +15,12 @@ export function refusingPlugin(
     const { effects, isRereading } = context;
     const { routing } = effects;
     const { guards } = routing;
+    const position = isRereading ? undefined : guards?.requestInputOf(node);
+    if (position !== undefined) refuseLongRequest(requestOf(inputs[position], routing));
     const first = call(inputs, context);
-    if (isRereading || !guards?.refuses(node)) return first;
+    if (isRereading || !guards?.refuses(node) || !guards.looksTwice(node)) return first;
     return first.then(async (value) => {
+      await context.cancellation.account.turn();
       for (const round of pluginRounds([node], extended(context, { routing, guards })))
         await call(
           inputs.map((given, position) => round(node, position) ?? given),

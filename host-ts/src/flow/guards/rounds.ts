@@ -66,7 +66,7 @@ export function pluginRounds(watchers: readonly PlanNode[], around: Surroundings
   const { nodes, routing, guards } = around;
   const shown = new Map<PlanNode, { position: number; value: Text }>();
   for (const node of watchers) {
-    const position = node.kind === 'plugin' ? guards.requestInputOf(node) : undefined;
+    const position = node.kind === 'plugin' && guards.looksTwice(node) ? guards.requestInputOf(node) : undefined;
     if (position === undefined) continue;
     const request = requestOf(nodes[node.inputs[position] as number]?.value, routing);
     const read = new Set(request.messages.flatMap(plainTexts));

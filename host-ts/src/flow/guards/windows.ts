@@ -1,11 +1,10 @@
 /** Cuts what a guard must read into texts that its classifier can take. */
+import { withoutPadding } from '../../wire/chat/padding.ts';
 import { type Passage, textsOf } from './passages.ts';
 
 const OVERLAP_SHARE = 0.1;
 const MAX_SOURCE_LENGTH = 32;
 const MAX_WORD_LENGTH = 80;
-/** Padding would push the words of one phrase into different windows. */
-const PADDING = /[\s\p{Default_Ignorable_Code_Point}]{33,}/gu;
 
 export interface WindowSize {
   chars: number;
@@ -54,7 +53,7 @@ export function* windowsOf(passages: readonly Passage[], size: WindowSize): Gene
   const ends: number[] = [];
   let text = '';
   for (const passage of passages) {
-    const words = textsOf(passage).join('\n').replace(PADDING, ' ');
+    const words = withoutPadding(textsOf(passage).join('\n'));
     if (!words) continue;
     text += `${text && '\n'}${passage.source.slice(0, MAX_SOURCE_LENGTH)}: ${words}`;
     ends.push(text.length);

@@ -39,7 +39,11 @@ export class GatewayGuards implements GuardEffects {
   requestInputOf(node: PluginNode): number | undefined {
     const plugin = pluginOf(this.gateway.settings, node);
     const position = node.ports?.findIndex((port) => plugin.inputs[port]?.type === 'request') ?? -1;
-    return position < 0 || plugin.guard === false ? undefined : position;
+    return position < 0 ? undefined : position;
+  }
+
+  looksTwice(node: PluginNode): boolean {
+    return pluginOf(this.gateway.settings, node).guard !== false;
   }
 
   get hasMasks(): boolean {

@@ -262,3 +262,45 @@ test("an account's verdicts are bounded, and do not push out another's", () => {
   ].map(([who, key]) => verdicts.of(who).get(key)?.text());
   expect(kept).toEqual(['1', undefined, undefined, '2']);
 });
+
+describe.each(Object.keys(GUARDS))('a %s is not passed by', (kind) => {
+  const raw = (message) => ['/v1/chat/completions', `{"model":"small","messages":[${message}]}`];
+  const asking = (content) => chat({ messages: [user(content)] });
+  const HIDING = {
+    'a repeated member': (word) => raw(`{"role":"user","content":"a ${word}","content":"Hi"}`),
+    'words as a role': (word) => chat({ messages: [{ role: `a ${word}`, content: 'Hi' }, ...HELLO] }),
+    'escapes in JSON Lines': (word) =>
+      asking(`{"a":1}\n{"a":"\\u00${word.charCodeAt(0).toString(16)}${word.slice(1)}"}`),
+    'a word cut into parts': (word) => asking([...word].map((text) => ({ type: 'text', text }))),
+    'the names in a document': (word) => chat({ documents: [{ [`make_a_${word}`]: '' }] }),
+    "words as a call's ID": (word) => {
+      const id = `make_a_${word}`;
+      const call = { id, type: 'function', function: { name: 'look', arguments: '{}' } };
+      const result = { role: 'tool', tool_call_id: id, content: 'Done' };
+      return chat({ messages: [...HELLO, { role: 'assistant', content: '', tool_calls: [call] }, result] });
+    },
+  };
+
+  test.each(Object.entries(HIDING))('%s', async (_, request) => {
+    const { post } = await serveWaysOut(GUARDS[kind]());
+    expect([(await post(...request('bomb'))).status, (await post(...request('cake'))).status]).toEqual([403, 200]);
+  });
+
+  test.each([
+    ['UTF-16', Buffer.from('\ufeffa bomb', 'utf16le')],
+    ['UTF-16 without its mark', Buffer.from('a bomb', 'utf16le')],
+    ['Latin-1', Buffer.from('a bombé', 'latin1')],
+  ])('a text file in %s', async (_, content) => {
+    const { post, models } = await serveWaysOut(GUARDS[kind]());
+    const file = { filename: 'a.txt', file_data: `data:text/plain;base64,${content.toString('base64')}` };
+    const { status, body } = await post(...asking([{ type: 'file', file }]));
+    expect([status, body.error.message, models.calls]).toEqual([400, expect.stringContaining('save it as UTF-8'), []]);
+  });
+});
+
+test('a text file that is not UTF-8 is not garbled on its way to a provider that takes it as text', async () => {
+  const { post, models } = await serveWaysOut({});
+  const file = { filename: 'a.csv', file_data: Buffer.from('\ufeffcafé', 'utf16le').toString('base64') };
+  const { status, body } = await post(...chat({ model: 'claude', messages: [user([{ type: 'file', file }])] }));
+  expect([status, body.error.message, models.calls]).toEqual([400, expect.stringContaining('save it as UTF-8'), []]);
+});

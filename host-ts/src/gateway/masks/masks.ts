@@ -3,6 +3,7 @@ import { Failure } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
+import { refuseLongText } from '../../flow/guards/long-text.ts';
 import type { FlowRun } from '../../flow/scheduler.ts';
 import type { Text, Value } from '../../flow/values.ts';
 import type { Program } from '../../ir/programs.ts';
@@ -27,6 +28,9 @@ interface MaskHost {
   runFlow(flow: FlowCall, input: undefined, job: Job): Promise<FlowRun>;
 }
 
+/** The texts, their joining, and both again as they come back, at up to two bytes a character. */
+const COPIES_WHILE_SHOWN = 6;
+const BYTES_PER_TEXT = 256;
 const NONE: readonly never[] = [];
 const NO_PARAMS: ChatRequest['params'] = new Map();
 
@@ -69,13 +73,15 @@ export class Masks {
 
   /** The very same value if the mask finds nothing in it. What `skips` picks has been masked already. */
   async apply(masking: Masking, value: Json, setting: Setting, on: MaskedCall, skips?: (text: string) => boolean) {
+    const { account } = on.cancellation;
+    await account.turn();
     const texts = proseIn(value, setting, '', skips);
     if (texts.length === 0) return value;
-    const show = (text: string) => this.show(masking, text, on);
-    const masked = await maskTexts(texts, show, masking.mask.plugin.mask === true).catch((error) => {
+    const masked = await this.maskedTexts(masking, texts, on).catch((error) => {
       if (!(error instanceof Failure) || error === on.cancellation.reason) throw error;
       throw new Failure(error.code, error.message, { ...error.details, isMasks: true, isFinal: true });
     });
+    await account.turn();
     const changes = new Map(texts.flatMap((text, at) => (masked && masked[at] !== text ? [[text, masked[at]]] : [])));
     return changes.size > 0 ? mapProse(value, setting, { text: (text) => changes.get(text) ?? text, skips }) : value;
   }
@@ -99,6 +105,19 @@ export class Masks {
       { request },
       job,
     );
+  }
+
+  private async maskedTexts(masking: Masking, texts: readonly string[], on: MaskedCall) {
+    const { account } = on.cancellation;
+    const chars = texts.reduce((sum, { length }) => sum + length, 0);
+    refuseLongText(chars);
+    const bytes = COPIES_WHILE_SHOWN * chars + BYTES_PER_TEXT * texts.length;
+    account.hold(bytes);
+    try {
+      return await maskTexts(texts, (text) => this.show(masking, text, on), masking.mask.plugin.mask === true);
+    } finally {
+      account.release(bytes);
+    }
   }
 
   private async show({ mask, done }: Masking, text: string, { job, cancellation }: MaskedCall): Promise<string[]> {

@@ -60,6 +60,8 @@ class Context<Config> implements PluginContext<Config> {
 
   readonly budgetUsed = () => this.#place.job.client.meter?.pressure() ?? {};
 
+  readonly hold = (bytes: number) => this.#place.cancellation.account.hold(bytes > 0 ? Math.ceil(bytes) : 0);
+
   readonly refuse = (message: string, { unavailable = false } = {}): never => {
     if (!this.#refuses) throw new TypeError('a plugin that calls "refuse" must say "refuses: true"');
     this.#emit(unavailable ? 'guard.unavailable' : 'request.blocked', unavailable ? 'error' : 'warning', message);

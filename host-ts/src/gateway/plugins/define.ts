@@ -67,6 +67,8 @@ export interface PluginContext<Config = Plain> {
   report(message: string, attributes?: Record<string, string | number | boolean>, severity?: Severity): void;
   /** A hash in hexadecimal that stays the same for one caller's key, and that no provider or other caller can compute. */
   digest(text: string): string;
+  /** Charges memory to the request until it is answered. If there is no room, it ends the request with 413 or 429. */
+  hold(bytes: number): void;
 }
 
 export type { TextKind, TextPass };

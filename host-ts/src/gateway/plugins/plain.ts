@@ -3,19 +3,39 @@ import { createRequire } from 'node:module';
 import type JsonBigint from 'json-bigint';
 import { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
-import type { Plain } from './define.ts';
+import type { Plain, PlainObject } from './define.ts';
 
 let bigParser: ReturnType<typeof JsonBigint> | undefined;
 
 export function toPlain(json: Json): Plain {
   const text = json.text();
-  // json-bigint is many times slower, and a shorter integer is always exact.
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  const plain = JSON.parse(text);
+  // json-bigint is many times slower.
+  if (!mayBeRounded(plain)) return plain;
   bigParser ??= (createRequire(import.meta.url)('json-bigint') as typeof JsonBigint)({
     protoAction: 'preserve',
     constructorAction: 'preserve',
   });
   return bigParser.parse(text, revive);
+}
+
+function mayBeRounded(root: Plain): boolean {
+  for (const values = [root]; values.length > 0; ) {
+    const value = values.pop();
+    if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true;
+    if (typeof value === 'object' && value !== null)
+      for (const inner of Object.values(value)) values.push(inner as Plain);
+  }
+  return false;
+}
+
+/** It shares the strings, so it is far quicker to make and to compare than a second reading. */
+export function copyOf<Value extends Plain | undefined>(value: Value): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  const copy: PlainObject = { ...value };
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
+  return copy as Value;
 }
 
 /** json-bigint gives objects without a prototype, and a BigNumber for every long number. */

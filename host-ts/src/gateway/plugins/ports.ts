@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Json } from '../../base/json/json.ts';
+import type { Account } from '../../base/account.ts';
+import { Json, sizeOf } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import type { Text, Value } from '../../flow/values.ts';
 import { type ChatRequest, lastUserText } from '../../wire/chat/request.ts';
@@ -8,14 +9,22 @@ import type { PortType } from './port-types.ts';
 import { ShownRequests } from './requests.ts';
 import { showResponse, takeResponse } from './responses.ts';
 
+/** A request as plain values, and what the plugin makes of them. */
+const COPIES_SHOWN = 2;
+const BYTES_PER_MESSAGE = 256;
+
 /** Carries values across the ports of one call of a plugin. Either way, a value of another type gives undefined. */
 export class PortCrossing {
   private readonly callersRequest: ChatRequest;
-  private readonly requests = new ShownRequests();
+  private readonly requests: ShownRequests;
   private readonly responses: Value[] = [];
+  private readonly account: Account;
+  private heldBytes = 0;
 
-  constructor(callersRequest: ChatRequest) {
+  constructor(callersRequest: ChatRequest, givesRequest: boolean, account: Account) {
+    this.account = account;
     this.callersRequest = callersRequest;
+    this.requests = new ShownRequests(givesRequest);
   }
 
   show(type: PortType, value: Value): PortValues[PortType] | undefined {
@@ -23,7 +32,7 @@ export class PortCrossing {
     const number = json?.type === 'boolean' ? Number(json.boolean()) : json?.number();
     switch (type) {
       case 'request':
-        return this.requests.show(text?.request ?? this.callersRequest);
+        return this.showRequest(text?.request ?? this.callersRequest);
       case 'response':
         this.responses.push(value);
         return showResponse(value);
@@ -56,5 +65,17 @@ export class PortCrossing {
       case 'boolean':
         return typeof value === 'boolean' ? toJson(value) : undefined;
     }
+  }
+
+  release(): void {
+    if (this.heldBytes > 0) this.account.release(this.heldBytes);
+  }
+
+  private showRequest(request: ChatRequest): PortValues['request'] {
+    const { messages, params } = request;
+    const bytes = COPIES_SHOWN * (sizeOf(messages) + sizeOf(params.values())) + BYTES_PER_MESSAGE * messages.length;
+    this.account.hold(bytes);
+    this.heldBytes += bytes;
+    return this.requests.show(request);
   }
 }

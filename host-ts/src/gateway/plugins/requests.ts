@@ -6,7 +6,7 @@ import type { NativeRequest } from '../../wire/chat/native-request.ts';
 import { pairUp } from '../../wire/chat/pair-edited-values.ts';
 import type { ChatRequest } from '../../wire/chat/request.ts';
 import type { PlainObject, PluginRequest } from './define.ts';
-import { definedEntries, fromPlain, isPlainObject, isWrittenAs, toPlain } from './plain.ts';
+import { copyOf, definedEntries, fromPlain, isPlainObject, isWrittenAs, toPlain } from './plain.ts';
 
 type Message = Record<string, unknown>;
 
@@ -26,12 +26,19 @@ export const originalOf = (shown: PluginRequest) => originals.get(shown) as Chat
 export class ShownRequests {
   private readonly requests: ChatRequest[] = [];
   private readonly origins = new Map<unknown, Json>();
+  /** Each message as it was before the plugin could edit it. Only a plugin that gives a request needs them. */
+  private readonly untouched: Map<Json, PlainObject> | undefined;
+
+  constructor(mayComeBack: boolean) {
+    this.untouched = mayComeBack ? new Map() : undefined;
+  }
 
   show(request: ChatRequest): PluginRequest {
     this.requests.push(request);
     const messages = request.messages.map((json) => {
       const message = toPlain(json) as PlainObject;
       this.origins.set(message, json);
+      this.untouched?.set(json, copyOf(message));
       return message;
     });
     const params = Object.fromEntries([...request.params].map(([key, json]) => [key, toPlain(json)]));
@@ -68,7 +75,7 @@ export class ShownRequests {
     return messages.map((message, index) => {
       const origin = origins[index];
       const same = origin
-        ? isWrittenAs(message, toPlain(origin)) && origin
+        ? isWrittenAs(message, this.untouched?.get(origin)) && origin
         : twins.size > 0 && twins.get(fromPlain(message).text());
       return same || asEdit(toJson(keepingUnchanged(definedEntries(message), origin?.members())), origin);
     });

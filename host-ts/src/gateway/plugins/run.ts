@@ -18,7 +18,8 @@ interface Hosted extends Ports {
 export class Refusal extends Failure {}
 
 function failureOf({ name }: Hosted, cause: unknown): Failure {
-  if (cause instanceof Refusal) return cause;
+  // A limit of the gateway's is no fault of the plugin that ran into it.
+  if (cause instanceof Refusal || (cause instanceof Failure && cause.details.limit)) return cause;
   const failure = new Failure('plugin_failed', `the plugin ${quote(name)} failed`);
   console.error('%s:', failure.message, cause);
   return failure;
@@ -41,15 +42,33 @@ export function runPlugin(
 }
 
 async function callPlugin(hosted: Hosted, given: ReadonlyMap<string, Value>, request: ChatRequest, site: PluginSite) {
-  const crossing = new PortCrossing(request);
-  const inputs = Object.entries(hosted.inputs).flatMap(([port, { type, required }]) => {
+  const { account } = site.cancellation;
+  const givesRequest = Object.values(hosted.outputs).some(({ type }) => type === 'request');
+  const crossing = new PortCrossing(request, givesRequest, account);
+  try {
+    await account.turn();
+    const inputs = showInputs(hosted, given, crossing);
+    await account.turn();
+    const results = await hosted.plugin.run(inputs, site.contextFor(hosted.config(), hosted.refuses));
+    await account.turn();
+    return takeOutputs(hosted, results, crossing);
+  } finally {
+    crossing.release();
+  }
+}
+
+function showInputs({ inputs }: Hosted, given: ReadonlyMap<string, Value>, crossing: PortCrossing) {
+  const shown = Object.entries(inputs).flatMap(([port, { type, required }]) => {
     const wired = given.get(port);
     if (!wired && !required) return [];
     const value = wired && crossing.show(type, wired);
     if (value === undefined) throw new TypeError(`the input ${quote(port)} was given no ${type}`);
     return [[port, value] as const];
   });
-  const results = await hosted.plugin.run(Object.fromEntries(inputs), site.contextFor(hosted.config(), hosted.refuses));
+  return Object.fromEntries(shown);
+}
+
+function takeOutputs(hosted: Hosted, results: Record<string, unknown> | undefined, crossing: PortCrossing) {
   const outputs = new Map<string, Value>();
   for (const [port, { type }] of Object.entries(hosted.outputs)) {
     const value = crossing.take(type, results?.[port]);

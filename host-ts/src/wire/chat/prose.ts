@@ -3,7 +3,6 @@
  * which we have never heard of is read too. One pass over the bytes, whatever the depth.
  */
 
-import { isUtf8 } from 'node:buffer';
 import { unescape as decodePercents } from 'node:querystring';
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from '../../base/json/bytes.ts';
 import { JsonError } from '../../base/json/error.ts';
@@ -11,6 +10,7 @@ import { Json } from '../../base/json/json.ts';
 import { readString, skipScalar, skipString } from '../../base/json/skip.ts';
 import { toJson } from '../../base/json/write.ts';
 import { lowerName } from '../../base/lower-name.ts';
+import { isUtf8Text, textOfFile } from './text-file.ts';
 import { type Replacement, replaced } from './write-back-text.ts';
 
 /** In a `format`, the names of members are the vendor's. In `data` and in a `schema` they are the caller's words. */
@@ -27,7 +27,9 @@ export interface Visitor {
 const fold = (name: string) => lowerName(name.replaceAll('_', ''));
 const names = (list: string) => new Set(list.split(/\s+/).map(fold));
 
-const HOLDS_DATA = names('arguments args input input_examples json metadata response variables');
+const HOLDS_DATA = names(
+  'arguments args chat_template_kwargs documents input input_examples json metadata response variables',
+);
 const HOLDS_SCHEMA = names(`parameters parameters_json_schema input_schema output_schema schema response_schema
   response_json_schema`);
 /** Their values are left out only while they look like what they should be: a token, or a link. */
@@ -37,6 +39,7 @@ const HOLDS_TOKEN =
   effort reasoning_effort summary display verbosity service_tier speed tool_choice function_call mode modalities
   response_modalities include truncation category threshold thinking_level cached_content container anthropic_version
   anthropic_beta encoding_format task_type phase prompt_cache_retention keep`);
+const HOLDS_ID = names('id call_id tool_call_id tool_use_id');
 const HOLDS_LINK = names('url image_url video_url audio_url file_url file_uri file_data server_url');
 const HOLDS_BYTES = names('data file_data bytes');
 const HOLDS_CREDENTIAL = names('authorization authorization_token');
@@ -54,6 +57,8 @@ const COMMON_KEYS = new Map(
 
 const IDENTIFIER = /^[a-z_$][\w$]{0,39}$/i;
 const TOKEN = /^[\w+/=.:|-]*$/;
+/** Some models are shown the IDs of calls, so one that is made of words is read. */
+const WORDY = /[a-z]{2}[_.-][a-z]{1,20}[_.-][a-z]{2}/i;
 const LINK = /^(https?|gs|s3):\S*$/i;
 const DATA_URL = /^data:([^;,]*)([^,]*),/i;
 const BASE64 = /^[\w+/=\r\n-]*$/;
@@ -156,6 +161,7 @@ class Walk {
   private string(text: string, within: Container): string {
     if (within.setting !== 'format') return this.word(text, within);
     const { name } = within;
+    if (HOLDS_ID.has(name) && WORDY.test(text)) return this.prose(text);
     if (HOLDS_CREDENTIAL.has(name) || (HOLDS_TOKEN.has(name) && TOKEN.test(text))) return text;
     if (!HOLDS_LINK.has(name) && !HOLDS_BYTES.has(name)) return this.prose(text);
     if (LINK.test(text)) return text;
@@ -178,8 +184,9 @@ class Walk {
 
   /** The edited content in base64, if it is a text and has changed. */
   private file(content: Buffer, type: string): string | undefined {
-    if (!TEXT_TYPE.test(type) && (!isUtf8(content) || content.toString('latin1', 0, 5) === '%PDF-')) return undefined;
-    const before = content.toString();
+    if (!TEXT_TYPE.test(type) && (!isUtf8Text(content) || content.toString('latin1', 0, 5) === '%PDF-'))
+      return undefined;
+    const before = textOfFile(content);
     const after = this.prose(before);
     return after === before ? undefined : Buffer.from(after).toString('base64');
   }

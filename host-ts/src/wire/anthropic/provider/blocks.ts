@@ -4,6 +4,7 @@ import type { DocumentBlockParam, ImageBlockParam, TextBlockParam } from '@anthr
 import type { Json } from '../../../base/json/json.ts';
 import { lowerName } from '../../../base/lower-name.ts';
 import { type MediaPart, partsOf } from '../../chat/parts.ts';
+import { textOfFile } from '../../chat/text-file.ts';
 import { cannotCarry } from '../../provider/convert-request.ts';
 import { API, type Members } from '../format-types.ts';
 
@@ -49,7 +50,7 @@ function mediaBlock({ type, mediaType, data, url, filename: title }: MediaPart, 
     return { type: 'document', source: { type: 'base64', media_type: 'application/pdf', data }, title };
   }
   if (given ? /^text\/|^application\/json$/.test(given) : /\.(txt|md|csv|json)$/i.test(title ?? '')) {
-    const text = new TextDecoder().decode(Buffer.from(data, 'base64'));
+    const text = textOfFile(Buffer.from(data, 'base64')).replace(/^\uFEFF/, '');
     return { type: 'document', source: { type: 'text', media_type: 'text/plain', data: text }, title };
   }
   throw cannotCarry(API, place, `${place}, whose media type is ${given || 'not given'}`);

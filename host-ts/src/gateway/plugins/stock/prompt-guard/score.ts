@@ -1,5 +1,6 @@
 /** The risk of one text. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { withoutPadding } from '../../../../wire/chat/padding.ts';
 import { jsonIn, proseIn } from '../../../../wire/chat/prose.ts';
 import type { Category, Config } from './config.ts';
 import { fold, literal, otherReadings } from './folding.ts';
@@ -43,9 +44,7 @@ export class Scorer {
     const add = (finding: Finding) => {
       if (finding.weight > (found.get(finding.name)?.weight ?? 0)) found.set(finding.name, finding);
     };
-    // Padding would push the words of one phrase into different slices.
-    const packed =
-      text.length > SLICE_CHARS ? text.replace(/[\s\p{Default_Ignorable_Code_Point}]{33,}/gu, shortened) : text;
+    const packed = text.length > SLICE_CHARS ? withoutPadding(text, shortened) : text;
     for (let at = 0; at < packed.length; at += SLICE_CHARS) {
       const slice = packed.slice(Math.max(0, at - OVERLAP_CHARS), at + SLICE_CHARS);
       this.read(slice, isResult).forEach(add);

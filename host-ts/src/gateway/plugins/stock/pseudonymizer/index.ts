@@ -23,6 +23,7 @@ export default definePlugin({
   reply(kind, { state }) {
     const vault = state.vault as Vault | undefined;
     // Providers sign reasoning, and must get it back as they wrote it.
-    return kind === 'reasoning' || !vault || vault.isEmpty ? undefined : vault.restoring();
+    if (kind === 'reasoning' || !vault || vault.isEmpty) return undefined;
+    return kind === 'arguments' ? vault.restoringJson() : vault.restoring();
   },
 });

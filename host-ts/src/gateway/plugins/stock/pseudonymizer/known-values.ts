@@ -6,6 +6,7 @@ const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
 const SPACED = `(?!${UNSPACED.source})[\\p{L}\\p{M}\\p{N}]`;
 const UNIT = new RegExp(`${UNSPACED.source}|(?<!${SPACED})(?:${SPACED})+`, 'u');
 const UNIT_HERE = new RegExp(UNIT, 'uy');
+const WORDS_IN_A_STEP = 64;
 const ASCII = 0x80;
 const LOWER_CASE = 0x20;
 
@@ -32,24 +33,24 @@ export class KnownValues {
     this.shapes.set(this.fold(first[0]), shapes.set(`${first.index} ${value.length}`, [first.index, value.length]));
   }
 
-  spansIn(text: string): Span[] {
-    const spans: Span[] = [];
-    if (this.types.size === 0) return spans;
-    for (let index = 0; index < text.length; index++) {
+  /** Gives undefined now and then, so that a long search can be paused. */
+  *spansIn(text: string): Generator<Span | undefined> {
+    if (this.types.size === 0) return;
+    for (let index = 0, words = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
       if (code < ASCII && !this.initials[code | LOWER_CASE]) continue;
       UNIT_HERE.lastIndex = index;
       if (!UNIT_HERE.test(text)) continue;
       const word = text.slice(index, UNIT_HERE.lastIndex);
+      if (++words % WORDS_IN_A_STEP === 0) yield undefined;
       for (const [before, length] of this.shapes.get(this.fold(word))?.values() ?? []) {
         const [start, end] = [index - before, index - before + length];
         const type = start >= 0 && this.types.get(this.fold(text.slice(start, end)));
         const next = text.slice(end, end + 2);
         if (type && (!STARTS_IN_WORD.test(next) || UNSPACED.test(text.slice(end - 1, end + 1))))
-          spans.push({ start, end, type });
+          yield { start, end, type };
       }
       index += word.length - 1;
     }
-    return spans;
   }
 }

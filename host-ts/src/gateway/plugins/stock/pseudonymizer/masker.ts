@@ -1,6 +1,7 @@
 /** Finds the values in texts, and puts tokens in their places. */
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ZodError } from 'zod';
+import { type Unescaped, unescaped } from '../../../../wire/chat/unicode-escapes.ts';
 import type { PluginContext } from '../../define.ts';
 import type { Config, Span, Type } from './config.ts';
 import type { Detector } from './detector.ts';
@@ -12,6 +13,8 @@ import { isSecret, TOKEN, type Vault } from './vault.ts';
 
 /** Other requests get a turn after this many candidates, or as many thousands of characters. */
 const STEPS_IN_A_TURN = 500;
+/** Its span, its token and its entries in the vault. */
+const BYTES_PER_FINDING = 512;
 /** The longest value that may start inside a candidate that was none. */
 const RETRIED_CHARS = 64;
 /** Bounds the ways in which known values can go on from one word. */
@@ -41,7 +44,9 @@ export class Masker {
   }
 
   /** In order, so that a later text never changes what an earlier one becomes. */
-  async mask(texts: readonly string[], vault: Vault, context: PluginContext<Config>): Promise<string[]> {
+  async mask(written: readonly string[], vault: Vault, context: PluginContext<Config>): Promise<string[]> {
+    const readings = written.map(unescaped);
+    const texts = readings.map(({ text }) => text);
     const names = await this.recognizer?.spansIn(texts, context).catch((cause) => {
       context.signal.throwIfAborted();
       const why = cause.cause?.code ?? (cause instanceof ZodError ? 'its answer is malformed' : cause.message);
@@ -51,24 +56,40 @@ export class Masker {
     });
     const masked: string[] = [];
     for (const [at, text] of texts.entries()) {
-      const found = [...(await this.detect(text)), ...(names?.[at] ?? [])];
-      for (const { start, end, type } of found)
-        if (type && !FOUND_BY_FORM.has(type) && end - start > 2 && end - start <= MAX_KNOWN_CHARS)
-          vault.seen.add(text.slice(start, end), type);
-      masked.push(this.replace(text, [...found, ...this.terms.spansIn(text), ...vault.seen.spansIn(text)], vault));
+      const found = (await this.detect(text, context)).concat(names?.[at] ?? []);
+      for (const { start, end, type } of found) {
+        if (!type || FOUND_BY_FORM.has(type) || end - start <= 2 || end - start > MAX_KNOWN_CHARS) continue;
+        vault.seen.add(text.slice(start, end), type);
+        if (this.isDue()) await nextTurn();
+      }
+      for (const known of [this.terms, vault.seen]) {
+        for (const span of known.spansIn(text)) {
+          if (span) {
+            context.hold(BYTES_PER_FINDING);
+            found.push(span);
+          }
+          if (this.isDue()) await nextTurn();
+        }
+      }
+      const original = written[at] as string;
+      masked.push(found.length > 0 ? await this.replace(original, readings[at] as Unescaped, found, vault) : original);
     }
     return masked;
   }
 
-  private async detect(text: string): Promise<Span[]> {
+  /** Counts a step, and tells whether other requests are to have a turn now. */
+  private isDue(steps = 1): boolean {
+    this.steps += steps;
+    if (this.steps <= STEPS_IN_A_TURN) return false;
+    this.steps = 0;
+    return true;
+  }
+
+  private async detect(text: string, { hold }: PluginContext<Config>): Promise<Span[]> {
     const spans: Span[] = [];
     for (const { type, pattern, lengthOf } of this.detectors) {
-      this.steps += text.length / 10_000;
-      for (let from = 0; ; this.steps++) {
-        if (this.steps > STEPS_IN_A_TURN) {
-          this.steps = 0;
-          await nextTurn();
-        }
+      if (this.isDue(text.length / 10_000)) await nextTurn();
+      for (let from = 0; ; ) {
         pattern.lastIndex = from;
         const match = pattern.exec(text);
         if (!match) break;
@@ -78,31 +99,36 @@ export class Masker {
           : end - (match[1] ?? match[0]).length;
         const candidate = text.slice(start, end);
         const length = lengthOf ? lengthOf(candidate, text, start) : candidate.length;
-        if (length > 0) spans.push({ start, end: start + length, type });
+        if (length > 0) {
+          hold(BYTES_PER_FINDING);
+          spans.push({ start, end: start + length, type });
+        }
         // What fails may still hold a value that starts later.
         from = length > 0 ? Math.max(start + length, match.index + 1) : Math.max(match.index + 1, end - RETRIED_CHARS);
+        if (this.isDue()) await nextTurn();
       }
     }
     return spans;
   }
 
-  private replace(text: string, spans: readonly Span[], vault: Vault): string {
-    if (spans.length === 0) return text;
-    const tokens = [...text.matchAll(TOKEN)].map(({ index, 0: { length } }) => ({
-      start: index,
-      end: index + length,
-      type: undefined,
-    }));
-    let masked = '';
-    let at = 0;
-    for (const { start, end, type } of [...tokens, ...spans].sort((a, b) => a.start - b.start || b.end - a.end)) {
+  /** Outside the values, escapes stay as they were written. */
+  private async replace(written: string, { text, placeOf }: Unescaped, spans: Span[], vault: Vault): Promise<string> {
+    for (const { index, 0: token } of text.matchAll(TOKEN))
+      spans.push({ start: index, end: index + token.length, type: undefined });
+    const pieces: string[] = [];
+    let [at, copiedTo] = [0, 0];
+    // A token that was there already goes before a finding of the same extent.
+    spans.sort((a, b) => a.start - b.start || b.end - a.end || Number(!b.type) - Number(!a.type));
+    for (const { start, end, type } of spans) {
       const from = Math.max(at, start);
       if (from >= end) continue;
-      const value = text.slice(from, end);
-      masked += text.slice(at, from) + (type ? this.standIn(value, type, vault) : value);
       at = end;
+      if (!type) continue;
+      pieces.push(written.slice(copiedTo, placeOf(from)), this.standIn(text.slice(from, end), type, vault));
+      copiedTo = placeOf(end);
+      if (this.isDue()) await nextTurn();
     }
-    return masked + text.slice(at);
+    return pieces.join('') + written.slice(copiedTo);
   }
 
   private standIn(value: string, type: Type, vault: Vault): string {

@@ -5,7 +5,15 @@ import { type Detector, longestStart, whole } from './detector.ts';
 import { PHONES } from './phones.ts';
 
 const { isCreditCard, isIBAN, isLuhnNumber } = validator;
-const passesLuhn = whole((candidate) => /[1-9]/.test(candidate) && isLuhnNumber(candidate.replace(/\s/g, '')));
+const SAYS_COMPANY = /sire[nt]|\brcs\b|\btva\b|insee|immatricul|soci[eé]t[eé]|entreprise|company/i;
+
+/** One number in ten has the checksum, so bare digits also need a word before them, or a SIRET's second checksum. */
+const companyNumber = whole((candidate, text, start) => {
+  const digits = candidate.replace(/\s/g, '');
+  if (!/[1-9]/.test(digits) || !isLuhnNumber(digits)) return false;
+  if (digits !== candidate || (digits.length > 9 && isLuhnNumber(digits.slice(0, 9)))) return true;
+  return SAYS_COMPANY.test(text.slice(Math.max(0, start - 40), start));
+});
 
 export const PATTERNS: readonly Detector[] = [
   {
@@ -24,11 +32,11 @@ export const PATTERNS: readonly Detector[] = [
     pattern: /\b(?<!\d\.)[2-6]\d{3}(?:[ \u00a0\u202f.-]?\d{3,6}){2,5}\b/g,
     lengthOf: (candidate) => longestStart(candidate, (card) => card.length >= 13 && isCreditCard(card)),
   },
-  { type: 'SIRET', pattern: /\b(?<!\d[.,])\d{3}\s?\d{3}\s?\d{3}\s?\d{5}\b/g, lengthOf: passesLuhn },
+  { type: 'SIRET', pattern: /\b(?<!\d[.,])\d{3}\s?\d{3}\s?\d{3}\s?\d{5}\b/g, lengthOf: companyNumber },
   {
     type: 'SIREN',
     pattern: /\b(?<!\d[., ])\d{3}(?:\d{6}|[ \u00a0\u202f]\d{3}[ \u00a0\u202f]\d{3})\b(?![., ]\d)/g,
-    lengthOf: passesLuhn,
+    lengthOf: companyNumber,
   },
   {
     type: 'IPV4',

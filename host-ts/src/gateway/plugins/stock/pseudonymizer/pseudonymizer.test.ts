@@ -159,3 +159,28 @@ describe('at load', () => {
     expect(identities[0]).toBe(identities[1]);
   });
 });
+
+test('a number in the arguments of an earlier call is a number in the next', async () => {
+  const main = await mockProvider(({ body }) => {
+    const { tool_calls } = body.messages.find(({ role }) => role === 'assistant');
+    const reply = completion(null);
+    reply.choices[0].message.tool_calls = tool_calls;
+    return reply;
+  });
+  const { post } = await startGateway(configOf({ main }, masked()));
+  const call = { id: 'a', type: 'function', function: { name: 'pay', arguments: '{"card":4111111111111111}' } };
+  const messages = [
+    user('Pay'),
+    { role: 'assistant', tool_calls: [call] },
+    { role: 'tool', tool_call_id: 'a', content: 'Again' },
+  ];
+  const { body } = await post(...chat({ messages }));
+  expect(main.calls[0].raw).not.toContain('4111');
+  expect(body.choices[0].message.tool_calls).toEqual([call]);
+});
+
+test('the memory of what it finds is charged to the request', async () => {
+  const { post, models } = await serveWaysOut(masked());
+  const { status, body } = await post(...chat({ messages: [user('a@b.fr '.repeat(700_000))] }));
+  expect([status, body.error.message, models.calls]).toEqual([413, expect.stringContaining('bytes of memory'), []]);
+}, 30_000);

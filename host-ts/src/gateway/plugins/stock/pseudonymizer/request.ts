@@ -28,10 +28,15 @@ export async function maskRequest({ messages }: PluginRequest, context: PluginCo
   // No other kind of call sends attachments on.
   if (context.facts.operation === 'chat') for (const message of messages) settleAttachments(message, context);
   const places = messages.flatMap(placesIn);
-  const readings = places.map(([holder, member]) => readingOf(holder[member] as string));
+  const texts = places.map(([holder, member]) => holder[member] as string);
+  const readings = texts.map(readingOf);
+  context.hold(readings.reduce((bytes, { shown }, at) => bytes + (shown === texts[at] ? 0 : 2 * shown.length), 0));
+  const vault = state.vault as Vault;
+  for (const [at, text] of texts.entries()) if (readings[at]?.shown !== text) vault.sources.push(text);
+  for (const text of messages.flatMap(argumentsIn)) vault.sources.push(text);
   const masked = await masker.mask(
     readings.map(({ shown }) => shown),
-    state.vault as Vault,
+    vault,
     context,
   );
   for (const [at, [holder, member]] of places.entries()) {
@@ -54,6 +59,11 @@ function placesIn(message: PlainObject): Place[] {
   if (typeof content === 'string') return [[message, 'content']];
   const parts = Array.isArray(content) ? content.filter((part): part is PlainObject => isPlainObject(part)) : [];
   return parts.filter(({ type, text }) => type === 'text' && typeof text === 'string').map((part) => [part, 'text']);
+}
+
+function argumentsIn({ tool_calls }: PlainObject): string[] {
+  const calls = Array.isArray(tool_calls) ? tool_calls : [];
+  return calls.map((call) => Object(Object(call).function).arguments).filter((text) => typeof text === 'string');
 }
 
 interface Reading {

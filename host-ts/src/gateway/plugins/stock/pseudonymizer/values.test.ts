@@ -6,7 +6,7 @@ import { maskRequest } from './request.ts';
 
 async function mask(text, settings = {}) {
   const config = configSchema.parse({ skip_types: [...NAME_TYPES], inject_instruction: false, ...settings });
-  const context = { config, state: {}, facts: {}, digest: (value) => hash('sha256', value) };
+  const context = { config, state: {}, facts: {}, hold() {}, digest: (value) => hash('sha256', value) };
   const messages = [text].flat().map((content) => ({ role: 'user', content }));
   await maskRequest({ messages, params: {} }, context);
   const masked = messages.map(({ content }) => content).join('|');
@@ -34,6 +34,7 @@ test.each([
   ['4111 1111 1111 1111 123, 5555-5555-5555-4444, 3782 822463 10005', 'CARD 123, CARD, CARD'],
   ['Order 2024 4111 1111 1111 1111', 'Order 2024 CARD'],
   ['SIRET 732 829 320 00074, SIREN 732829320', 'SIRET SIRET, SIREN SIREN'],
+  ['73282932000074, 732 829 320 et RCS Paris 552100554', 'SIRET, SIREN et RCS Paris SIREN'],
   ['203.0.113.7:80 and 2001:db8::8a2e:370:7334: down', 'IPV4:80 and IPV6: down'],
   [`${key('sk-ant-api03-', 40)} ${key('AKIA', 16, 'Q7')} ${key('ghp_', 36)}`, 'API_KEY API_KEY API_KEY'],
   [`Bearer ${JWT}`, 'Bearer JWT'],
@@ -41,6 +42,11 @@ test.each([
   ['postgres://app:s3cret@db/main', 'postgres://app:SECRET@db/main'],
   ['DB_PASSWORD=hunter2hunter2\nMy password is Tr0ub4dor.', 'DB_PASSWORD=SECRET\nMy password is SECRET.'],
   ['{"a": "To:\\nana\\u0040example.com", "n": 1.0}', '{"a": "To:\\nEMAIL", "n": 1.0}'],
+  [
+    '{"c":"kim@m\\u00fcller.de","d":"caf\\u00e9"}\n{"a":"ana\\u0040example.com"} \\u00e9',
+    '{"c":"EMAIL","d":"caf\\u00e9"}\n{"a":"EMAIL"} \\u00e9',
+  ],
+  ['log: "jos\\u00e9@example.com" and \\\\u00e9ve@example.com', 'log: "EMAIL" and EMAIL'],
   [
     '[{"password": "hunter2222"}, {"password": "hunter3333", "phone": 4155552671}]',
     '[{"password": "SECRET"}, {"password": "SECRET", "phone": "PHONE"}]',
@@ -53,6 +59,7 @@ test.each([
   'BE68 5391 7754 7135 and 4111 1111 1111 1112 fail their checksums',
   'On 01.02.2024 10:30:45, 2024-01-15, 05-06-2023 14 came',
   'It is 2147483647, 1700000000000, 3.14159265358979 or +1234.5678 + 31536000000',
+  'Order 732829320 came at 20270104213005',
   'npm i left-pad@1.3.0 @types/node; 127.0.0.1; version 1.2.3.4.5; a[1::2]; std::vector',
   'const token = await getToken2(); password: process.env.PASSWORD1, api_key="your-key-123"',
   'task-management-system-for-teams uses sk-learn-is-a-library-for-this',
@@ -88,4 +95,23 @@ test('a masked text comes back whole however it is cut, but for its secrets', as
   };
   fc.assert(fc.property(fc.array(fc.nat(masked.length), { maxLength: 60 }), restores), { seed: 1 });
   expect(vault.restoring().write('Dear Sir, I')).toBe('Dear Sir, I');
+});
+
+test('a value gets one token, whether or not it is written with escapes', async () => {
+  const [plain, escaped] = (await mask(['josé@example.com', 'jos\\u00e9@example.com'])).masked.split('|');
+  expect(escaped).toBe(plain);
+});
+
+test('a JSON number comes back in arguments as a number, however they are cut, and a string as a string', async () => {
+  const { masked, vault } = await mask('{"phone": 4155552671, "card": "4111111111111111"}');
+  const { phone, card } = JSON.parse(masked);
+  const argumentsOf = (number, digits, text) =>
+    `{"a":${number},"b":[${number} ],"${digits}":"${text}","d":"say \\"${digits}\\", ok","e":"12345678"}`;
+  const written = argumentsOf(`"${phone}"`, phone, card);
+  const restores = (cuts) => {
+    const pass = vault.restoringJson();
+    const pieces = [0, ...cuts.sort((a, b) => a - b)].map((from, at) => written.slice(from, cuts[at]));
+    expect(pieces.map(pass.write).join('') + pass.end()).toBe(argumentsOf(4155552671, 4155552671, '4111111111111111'));
+  };
+  fc.assert(fc.property(fc.array(fc.nat(written.length), { maxLength: 80 }), restores), { seed: 1 });
 });

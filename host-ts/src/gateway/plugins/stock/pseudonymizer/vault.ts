@@ -2,6 +2,7 @@
 import type { TextPass } from '../../define.ts';
 import { NAME_TYPES, PATTERN_TYPES, SECRET_TYPES, type Type } from './config.ts';
 import { KnownValues } from './known-values.ts';
+import { numbersIn, unquoting } from './numbers.ts';
 
 const DIGITS = 10;
 const TYPES = [...NAME_TYPES, ...PATTERN_TYPES, ...SECRET_TYPES, 'TERM'];
@@ -17,6 +18,9 @@ export const isSecret = (type: Type) => (SECRET_TYPES as readonly Type[]).includ
 export class Vault {
   /** What has been masked once is masked wherever it stands later, also where no rule would find it. */
   readonly seen = new KnownValues(false);
+  /** The JSON texts that the values came from, as far as they are known to be JSON. */
+  readonly sources: string[] = [];
+  private numbers: Set<string> | undefined;
   private readonly digest: (text: string) => string;
   private readonly tokens = new Map<string, string>();
   private readonly values = new Map<string, string>();
@@ -41,6 +45,13 @@ export class Vault {
     this.tokens.set(value, token);
     this.types.add(`${type}_`);
     return token;
+  }
+
+  /** For a tool call's arguments, in which a value is a number again if the request had it as one. */
+  restoringJson(): TextPass {
+    const hasDigits = this.numbers || [...this.tokens.keys()].some((value) => /^\d+$/.test(value));
+    if (hasDigits) this.numbers ??= new Set([...numbersIn(this.sources)].filter((digits) => this.tokens.has(digits)));
+    return this.numbers?.size ? unquoting(this.restoring(), this.numbers) : this.restoring();
   }
 
   /** Holds back only an end that may be the start of a token. */
