@@ -4,7 +4,7 @@ import { contentItems, partTexts } from '../../wire/chat/content.ts';
 import { KnownTexts } from '../../wire/chat/known-texts.ts';
 import { jsonIn, proseIn } from '../../wire/chat/prose.ts';
 import type { ChatRequest } from '../../wire/chat/request.ts';
-import { unescaped } from '../../wire/chat/unicode-escapes.ts';
+import { unescapedLines } from '../../wire/chat/unicode-escapes.ts';
 
 export interface Passage {
   /** The role of its message, or else the member of the request that holds it. */
@@ -58,9 +58,7 @@ function ofMessage(message: Json): Passage {
 function decodedIn(text: string): string[] {
   if (!text.includes('\\u')) return [];
   const json = jsonIn(text);
-  if (json) return proseIn(json, 'data');
-  const lines = text.split('\n').filter((line) => line.includes('\\u'));
-  return [unescaped(lines.join('\n')).text];
+  return json ? proseIn(json, 'data') : [unescapedLines(text)];
 }
 
 /** Some providers join a message's parts with nothing between them, which mends a word that was cut in two. */

@@ -1,6 +1,8 @@
 /** A model reads through `\u00e9`, wherever it stands: in JSON, in JSON Lines, in a log or in code. */
+import { spend } from '../../base/json/work.ts';
 
-const ESCAPE = /\\{1,8}u([\da-fA-F]{4})/g;
+const ESCAPE = /\\{1,8}u[\da-fA-F]{4}/g;
+const STEPS_PER_ESCAPE = 60;
 
 export interface Unescaped {
   text: string;
@@ -8,16 +10,24 @@ export interface Unescaped {
   placeOf(index: number): number;
 }
 
+const samePlace = (index: number) => index;
+
 export function unescaped(written: string): Unescaped {
-  /** Where each decoded character stands, and how much longer the written text is after it. */
+  if (!written.includes('\\u')) return { text: written, placeOf: samePlace };
+  const pieces: string[] = [];
+  /** Where each decoded character stands, and where its escape ends. */
   const places: number[] = [];
-  const excesses: number[] = [];
-  const decode = (spelling: string, digits: string, index: number) => {
-    const excess = excesses.at(-1) ?? 0;
-    places.push(index - excess);
-    excesses.push(excess + spelling.length - 1);
-    return String.fromCharCode(Number.parseInt(digits, 16));
-  };
+  const ends: number[] = [];
+  let [length, end] = [0, 0];
+  for (const { index, 0: spelling } of written.matchAll(ESCAPE)) {
+    spend(STEPS_PER_ESCAPE);
+    if (index > end) pieces.push(written.slice(end, index));
+    pieces.push(String.fromCharCode(Number.parseInt(spelling.slice(-4), 16)));
+    length += index - end;
+    end = index + spelling.length;
+    places.push(length++);
+    ends.push(end);
+  }
   const placeOf = (index: number) => {
     let [low, high] = [0, places.length];
     while (low < high) {
@@ -25,7 +35,19 @@ export function unescaped(written: string): Unescaped {
       if ((places[middle] as number) < index) low = middle + 1;
       else high = middle;
     }
-    return index + (excesses[low - 1] ?? 0);
+    return low === 0 ? index : (ends[low - 1] as number) + index - (places[low - 1] as number) - 1;
   };
-  return { text: written.includes('\\u') ? written.replace(ESCAPE, decode) : written, placeOf };
+  return { text: pieces.join('') + written.slice(end), placeOf };
+}
+
+/** Only those lines, since the others have been read as they are. */
+export function unescapedLines(written: string): string {
+  const lines: string[] = [];
+  for (let at = written.indexOf('\\u'); at >= 0; ) {
+    spend(STEPS_PER_ESCAPE);
+    const end = written.indexOf('\n', at) + 1 || written.length;
+    lines.push(written.slice(written.lastIndexOf('\n', at) + 1, end));
+    at = written.indexOf('\\u', end);
+  }
+  return unescaped(lines.join('')).text;
 }
