@@ -3,13 +3,12 @@ import { LRUCache } from 'lru-cache';
 import { rankOf } from '../events/facets.ts';
 import type { Entry } from '../events/types.ts';
 import type { MonitorSettings } from '../settings.ts';
-import { emptyPackedBatch, type PackedBatch, pack, type Rows } from './packing.ts';
+import { EVENTS_PER_PACK, pack } from './packing.ts';
 import type { RequestRows } from './request-rows.ts';
-import { EVENT_COLUMNS, label } from './rows.ts';
+import { type Batch, EVENT_COLUMNS, emptyBatch, label, type Rows } from './rows.ts';
 import type { FoundEvent } from './types.ts';
 
 const BYTES_PER_CELL = 8;
-const EVENTS_PER_PACK = 32;
 /** Anyone can send a request that is refused for its key, and must not fill the disk with them. */
 const STRANGERS_PER_MINUTE = 600;
 
@@ -17,7 +16,7 @@ const textCell = (value: unknown) => (typeof value === 'string' ? label(value) :
 
 /** Turns entries into rows, and remembers for a while what of them may not be stored. */
 export class Batches {
-  current = emptyPackedBatch();
+  current = emptyBatch();
   #loose: Rows = { events: [], attempts: [] };
   readonly #writer = randomInt(2 ** 47);
   #seq = 0;
@@ -51,10 +50,10 @@ export class Batches {
     if (++batch.eventCount % EVENTS_PER_PACK === 0) this.#pack();
   }
 
-  take(): PackedBatch {
+  take(): Batch {
     const batch = this.current;
     if (this.#loose.events.length > 0) this.#pack();
-    this.current = emptyPackedBatch();
+    this.current = emptyBatch();
     return batch;
   }
 

@@ -6,9 +6,8 @@ import type { LedgerSettings } from '../settings.ts';
 import type { Spend, Tally } from '../store/spend.ts';
 import { Batches } from './batches.ts';
 import { Documents } from './documents.ts';
-import type { PackedBatch } from './packing.ts';
 import type { RequestRows } from './request-rows.ts';
-import { label } from './rows.ts';
+import { type Batch, label } from './rows.ts';
 import { Thread, unavailable } from './thread.ts';
 import type { Location, StoredKey } from './types.ts';
 import type { Notice } from './worker/operations.ts';
@@ -172,7 +171,7 @@ export class Ledger {
     this.#post(batch);
   }
 
-  #post(batch: PackedBatch): void {
+  #post(batch: Batch): void {
     const { spend, emit, wallClock } = this.#parts;
     const { bytes, spend: tallies, eventCount: count } = batch;
     const thread = this.#running();

@@ -94,19 +94,23 @@ export const DAILY_TABLES = [
  */
 export const SESSION_DAYS = { table: 'flowir_session_days', labels: LABELS } as const;
 
-/** Written in one transaction, or not at all. */
-export interface Batch {
+export interface Rows {
   events: Cell[];
   attempts: Cell[];
+}
+
+/** Written in one transaction, or not at all. */
+export interface Batch {
+  /** Its `Rows`, a few in each. */
+  packs: Buffer[];
+  eventCount: number;
   documents: Cell[];
   spend: Tally[];
   /** Roughly. */
   bytes: number;
 }
 
-export const emptyBatch = (): Batch => ({ events: [], attempts: [], documents: [], spend: [], bytes: 0 });
-
-export const eventsIn = ({ events }: Batch) => events.length / EVENT_COLUMNS.length;
+export const emptyBatch = (): Batch => ({ packs: [], eventCount: 0, documents: [], spend: [], bytes: 0 });
 
 const MAX_LABEL_LENGTH = 200;
 const UNSTORABLE = /[\0\ud800-\udfff]/;

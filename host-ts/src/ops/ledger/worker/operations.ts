@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { EventRecord } from '../../../gateway/runtime.ts';
 import type { Filter } from '../../events/filter.ts';
-import { type PackedBatch, unpack } from '../packing.ts';
+import type { Batch } from '../rows.ts';
 import type { EventKey, KeyRecord, ThreadOptions, UsageQuery } from '../types.ts';
 import { ChangeReader, type Changes, putKey } from './changes.ts';
 import type { Database } from './database.ts';
@@ -88,7 +88,7 @@ export function operationsOf(options: ThreadOptions, notify: (notice: Notice) =>
       }
       return undefined;
     },
-    write: (batch: PackedBatch) => writer.add(unpack(batch)),
+    write: (batch: Batch) => writer.add(batch),
     catchUp,
     refresh,
     usage: (query: UsageQuery) => read((database) => readUsage(database, query)),

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Tally } from '../../store/spend.ts';
-import { type Batch, emptyBatch, eventsIn } from '../rows.ts';
+import { pack, unpack } from '../packing.ts';
+import { type Batch, EVENT_COLUMNS, emptyBatch } from '../rows.ts';
 
 /** For when there is no folder, or it cannot be written. */
 const MAX_MEMORY_BYTES = 16 * 2 ** 20;
@@ -11,6 +12,20 @@ export interface Waiting {
   bytes: number;
   batch?: Batch;
   file?: string;
+}
+
+/** JSON, since the next process may run on a Node that cannot read this one's packs. */
+const fileText = ({ packs, documents, spend, bytes }: Batch) =>
+  JSON.stringify({ ...unpack(packs), documents, spend, bytes });
+
+function batchOf(text: string): Batch {
+  const { events = [], attempts = [], ...rest } = JSON.parse(text);
+  return {
+    ...emptyBatch(),
+    ...rest,
+    packs: [pack({ events, attempts })],
+    eventCount: events.length / EVENT_COLUMNS.length,
+  };
 }
 
 /**
@@ -47,7 +62,7 @@ export class Spool {
   read({ batch, file }: Waiting, onDamage: (file: string) => void): Batch | undefined {
     if (batch || !file) return batch;
     try {
-      return { ...emptyBatch(), ...JSON.parse(readFileSync(file, 'utf8')) };
+      return batchOf(readFileSync(file, 'utf8'));
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       renameSync(file, `${file}.damaged`);
@@ -66,7 +81,7 @@ export class Spool {
   /** Gives up a batch's rows, but not its spend. */
   drop(waiting: Waiting, batch: Batch): void {
     this.remove(waiting);
-    this.dropped += eventsIn(batch);
+    this.dropped += batch.eventCount;
     for (const tally of batch.spend) {
       const name = `${tally.span} ${tally.writer} ${tally.account}`;
       if (tally.usd > (this.#spend.get(name)?.usd ?? 0)) this.#spend.set(name, tally);
@@ -117,7 +132,7 @@ export class Spool {
   #write(waiting: Waiting): boolean {
     if (!this.#folder) return false;
     const file = join(this.#folder, `${Date.now()}-${randomUUID()}.json`);
-    const bytes = Buffer.from(JSON.stringify(waiting.batch));
+    const bytes = Buffer.from(fileText(waiting.batch as Batch));
     try {
       mkdirSync(this.#folder, { recursive: true });
       writeFileSync(`${file}.part`, bytes);

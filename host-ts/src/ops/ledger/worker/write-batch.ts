@@ -1,6 +1,7 @@
 import { shareOf } from '../../../base/share-of.ts';
 import { DAY_MS, startOfDay } from '../../../base/time/calendar.ts';
 import type { Tally } from '../../store/spend.ts';
+import { EVENTS_PER_PACK, unpack } from '../packing.ts';
 import {
   ATTEMPT_COLUMNS,
   type Batch,
@@ -35,14 +36,14 @@ const DAYS = [...DAILY_TABLES, SESSION_DAYS].toReversed().map(({ table, labels }
 });
 
 /** Rows of a time, some labels, the measures and perhaps more. */
-interface Rows {
+interface Table {
   cells: Cell[];
   width: number;
   labels: number;
 }
 
 /** Sums them by day and by their first `labels` labels. */
-function sumByDay({ cells, width, labels: given }: Rows, labels: number): Rows {
+function sumByDay({ cells, width, labels: given }: Table, labels: number): Table {
   const sums: Cell[] = [];
   const places = new Map<string, number>();
   let place = -1;
@@ -65,18 +66,23 @@ function sumByDay({ cells, width, labels: given }: Rows, labels: number): Rows {
 }
 
 /** Gives each sum by session its own moment of its day, the same in every batch. */
-function spreadSessions({ cells, width, labels }: Rows): void {
+function spreadSessions({ cells, width, labels }: Table): void {
   for (let row = 0; row < cells.length; row += width) {
     const session = cells[row + labels] as string;
     if (session) (cells[row] as number) += Math.floor(shareOf(session) * DAY_MS);
   }
 }
 
-/** Gives the revision. Other replicas wait from there on, so the bulk is written first. */
-export async function addAttempts(sql: Sql, attempts: Cell[]): Promise<number> {
+/** Gives their sums by day and by every label. */
+async function insertAttempts(sql: Sql, attempts: Cell[]): Promise<Cell[]> {
   await ATTEMPTS.run(sql, attempts);
+  return sumByDay({ cells: attempts, width: ATTEMPT_COLUMNS.length, labels: LABELS.length }, LABELS.length).cells;
+}
+
+/** Gives the revision. Other replicas wait from there on, so the bulk is written first. */
+async function addToDays(sql: Sql, sums: Cell[]): Promise<number> {
   const revision = await nextRevision(sql);
-  let rows: Rows = { cells: attempts, width: ATTEMPT_COLUMNS.length, labels: LABELS.length };
+  let rows: Table = { cells: sums, width: 1 + LABELS.length + MEASURES.length, labels: LABELS.length };
   for (const { labels, insert } of DAYS) {
     rows = sumByDay(rows, labels);
     if (labels === LABELS.length) spreadSessions(rows);
@@ -85,16 +91,25 @@ export async function addAttempts(sql: Sql, attempts: Cell[]): Promise<number> {
   return revision;
 }
 
+export const addAttempts = async (sql: Sql, attempts: Cell[]) => addToDays(sql, await insertAttempts(sql, attempts));
+
 export async function raiseSpend(sql: Sql, tallies: readonly Tally[], revision: number): Promise<void> {
   const cells = tallies.flatMap(({ span, account, writer, usd }) => [span, account, writer, usd, revision]);
   await SPEND.run(sql, cells);
 }
 
 /** Safe to repeat, as after a commit whose reply was lost: events that are there already show that all of it is. */
-export function writeBatch(database: Database, { events, attempts, documents, spend }: Batch): Promise<void> {
+export function writeBatch(database: Database, { packs, eventCount, documents, spend }: Batch): Promise<void> {
+  // As many as go into one statement.
+  const step = Math.ceil(database.insertSize(eventCount) / EVENTS_PER_PACK);
   return database.transaction(async (sql) => {
-    if (events.length > 0 && (await EVENTS.run(sql, events)) === 0) return;
-    await raiseSpend(sql, spend, await addAttempts(sql, attempts));
+    const sums: Cell[][] = [];
+    for (let at = 0; eventCount > 0 && at < packs.length; at += step) {
+      const { events, attempts } = unpack(packs.slice(at, at + step));
+      if ((await EVENTS.run(sql, events)) === 0) return;
+      sums.push(await insertAttempts(sql, attempts));
+    }
+    await raiseSpend(sql, spend, await addToDays(sql, sums.flat()));
     await DOCUMENTS.run(sql, documents);
   });
 }

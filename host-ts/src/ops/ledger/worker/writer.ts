@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { freeBytes } from '../../../base/free-bytes.ts';
 import type { EventRecord } from '../../../gateway/runtime.ts';
 import type { Batch } from '../rows.ts';
 import { isBusy, type Link, reasonOf } from './link.ts';
@@ -83,9 +84,10 @@ export class Writer {
       if (!batch || this.#link.kindOf(error) !== 'data') throw error;
       // Trying it for ever would hold up all the rest.
       this.#emit({ type: 'ledger.dropped', severity: 'error', message: `rows were refused: ${reasonOf(error)}` });
-      if (batch.events.length > 0) this.#spool.drop(waiting, batch);
+      if (batch.eventCount > 0) this.#spool.drop(waiting, batch);
     }
     this.#spool.remove(waiting);
+    batch?.packs.forEach(freeBytes);
   }
 
   #save(): void {
