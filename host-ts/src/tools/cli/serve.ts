@@ -29,7 +29,7 @@ export async function serve(options: OpenOptions & { host?: string; port?: numbe
     const stopped = stopSignal();
     console.log(`flowir is listening on ${server.url}`);
     // Only now, since changing a flag makes Node compile its own modules afresh.
-    keepHeapSmall();
+    keepHeapSmall(service.monitors);
     await stopped;
     await server.drain();
   } finally {

@@ -1,5 +1,6 @@
 import { constants, type PerformanceEntry, PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import type { Monitor } from '../../ops/monitor.ts';
 
 /** Of each half of the young generation. V8 would go on to 16 MB or more, which makes a small chat no cheaper. */
 const YOUNG_BYTES = 4 * 2 ** 20;
@@ -7,12 +8,11 @@ const YOUNG_BYTES = 4 * 2 ** 20;
 const OLD_GROWTH_PERCENT = 60;
 /** The most that V8 allows. Left to itself it allows little where the growth is in buffers, as it is with large bodies. */
 const FREE_GROWTH_PERCENT = 300;
-/** While collections take more than this share of the time, memory is the cheaper of the two. */
-const COSTLY_SHARE = 0.12;
-/** Long, so that a burst or a busy neighbour does not count. */
-const WINDOW_MS = 5000;
-/** Full collections do most of their work on other threads, where it is not timed. So many in such a time are costly too. */
-const COSTLY_RUN = { collections: 8, withinMs: 800 };
+/**
+ * So many full collections for so few requests make memory the cheaper of the two. They are counted and not timed, since they do
+ * most of their work on other threads.
+ */
+const COSTLY_RUN = { collections: 8, requests: 640, withinMs: 5000 };
 /** How long the heap may then grow. */
 const FREE_MS = 60_000;
 /** The last V8 that is known to have these flags. One that lacks a flag complains on standard error. */
@@ -30,19 +30,15 @@ function youngBytes(): number {
  * Keeps V8 from holding far more memory than the server uses. The heap's sizes can be given only on Node's command line,
  * which is not ours, so this steers how they grow. An operator who gives a size there gets that.
  */
-export function keepHeapSmall(): void {
+export function keepHeapSmall(monitors: Monitor[]): void {
   const given = `${process.execArgv} ${process.env.NODE_OPTIONS}`;
   if (/semi.space|heap.growing/.test(given) || Number.parseInt(process.versions.v8, 10) > LAST_KNOWN_V8) return;
-  let window = { startedAt: performance.now(), collectingMs: 0 };
   let freeUntil = 0;
-  const fullAt: number[] = [];
+  let requests = 0;
+  const run: { at: number; requests: number }[] = [];
+  monitors.push({ onRequest: () => void requests++ });
   const steer = () => {
-    const now = performance.now();
-    if (now - window.startedAt >= WINDOW_MS) {
-      if (window.collectingMs > COSTLY_SHARE * (now - window.startedAt)) freeUntil = now + FREE_MS;
-      window = { startedAt: now, collectingMs: 0 };
-    }
-    const isFree = now < freeUntil;
+    const isFree = performance.now() < freeUntil;
     // V8 shrinks the young generation in a quiet spell, and then it must be able to grow back.
     const factor = isFree || youngBytes() < 0.75 * YOUNG_BYTES ? 2 : 1;
     const flags = [
@@ -57,11 +53,10 @@ export function keepHeapSmall(): void {
   // V8 may double the young generation at its very next collection.
   steer();
   new PerformanceObserver((collections) => {
-    for (const collection of collections.getEntries()) {
-      const { duration, startTime } = collection;
-      window.collectingMs += duration;
-      if (!isFull(collection) || fullAt.push(startTime) < COSTLY_RUN.collections) continue;
-      if (startTime - (fullAt.shift() as number) < COSTLY_RUN.withinMs) freeUntil = startTime + FREE_MS;
+    for (const { startTime: at } of collections.getEntries().filter(isFull)) {
+      const first = run.push({ at, requests }) > COSTLY_RUN.collections && run.shift();
+      if (first && at - first.at < COSTLY_RUN.withinMs && requests - first.requests < COSTLY_RUN.requests)
+        freeUntil = at + FREE_MS;
     }
     steer();
   }).observe({ type: 'gc' });
