@@ -288,7 +288,12 @@ export class FlowRun implements NestedRun, Nesting {
 function withDeadline(plan: FlowPlan, input: Value, { cancellation, clock, deadlineMs }: RunOptions): Cancellation {
   const isTyped = plan.typed || input instanceof Json;
   const ms = isTyped && !plan.forwards ? Math.min(plan.typed_ms ?? TYPED_BUDGET_MS, deadlineMs) : deadlineMs;
-  return cancellation.withTimeout(clock, ms, () => new Failure('flow_deadline', `the flow has used its ${ms} ms`));
+  const details = { operatorTimeout: ms === deadlineMs };
+  return cancellation.withTimeout(
+    clock,
+    ms,
+    () => new Failure('flow_deadline', `the flow has used its ${ms} ms`, details),
+  );
 }
 
 /** A map's `on_error` is for its items. A listed middleware's block reaches a node that names its model, and stands. */

@@ -209,3 +209,44 @@ test('a call that waits for a hold goes on when that ends, and needs no poll', a
   vi.restoreAllMocks();
   expect([replies.map(({ status }) => status), main.calls.length, polls.length]).toEqual([Array(12).fill(200), 12, 1]);
 }, 20_000);
+
+describe('a call that runs out of time', () => {
+  const silentUnlessBrief = ({ raw }) => (raw.includes('Brief') ? completion('Yes') : undefined);
+
+  test.each([{}, { flow_ir: flow({ say: llm(['in']) }) }])(
+    'at a provider that hangs costs only its input (%#)',
+    async (members) => {
+      const { ask, main, clock, spent } = await setUp(silentUnlessBrief, { deadline_ms: 60_000 });
+      const reply = ask(members);
+      await eventually(() => expect(main.calls).toHaveLength(1));
+      clock.advance(60_000);
+      expect((await reply).status).toBe(504);
+      await eventually(async () => expect(await spent()).toBeGreaterThan(0));
+      expect(await spent()).toBeLessThan(usd(100, 0));
+    },
+  );
+
+  test('at a provider that answers others is taken to have been written all that time', async () => {
+    const { ask, main, clock, spent } = await setUp(silentUnlessBrief, { deadline_ms: 60_000 });
+    const reply = ask();
+    await eventually(() => expect(main.calls).toHaveLength(1));
+    clock.advance(1000);
+    await ask(says('Brief'));
+    clock.advance(59_000);
+    await reply;
+    expect(await spent()).toBeGreaterThan(usd(0, 3600));
+  });
+
+  test('while it waits for holds says so', async () => {
+    const gateway = await setUp(silentUnlessBrief, { budget: 0.01 });
+    void gateway.ask().catch(() => {});
+    await eventually(() => expect(gateway.main.calls).toHaveLength(1));
+    const reply = gateway.ask({ flow_ir: flow({ say: llm(['in'], { timeout_ms: 2000 }) }) });
+    await settled(gateway);
+    await eventually(async () => {
+      gateway.clock.advance(1000);
+      expect(await Promise.race([reply, settled(gateway)])).toHaveProperty('status');
+    });
+    expect((await reply).body.error.message).toMatch(/within 2000 ms: it was waiting for other calls.*max_tokens/);
+  });
+});

@@ -1,3 +1,4 @@
+import { Failure } from '../../base/errors.ts';
 import { andThen, type Soon } from '../../base/soon.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
 import type { Holds, PayersDenial } from './verdicts.ts';
@@ -14,6 +15,13 @@ interface Waiter {
 }
 
 const mustWait = (answer: Answer) => 'limit' in answer && answer.isHeld;
+
+/** A plain timeout would read as if the provider were slow. */
+function explained(reason: Failure): Failure {
+  if (reason.status !== 504) return reason;
+  const why = 'it was waiting for other calls, which hold the rest of a limit; max_tokens makes their holds smaller';
+  return new Failure(reason.code, `${reason.message}: ${why}`, reason.details);
+}
 
 /** The calls of one account that only other calls' holds stand in the way of. They go on in the order of their arrival. */
 class HoldQueue {
@@ -49,7 +57,7 @@ class HoldQueue {
       this.#waiting.add(waiter);
       const stopListening = cancellation.onCancel((reason) => {
         this.#waiting.delete(waiter);
-        reject(reason);
+        reject(explained(reason));
       });
       this.#poll();
     });

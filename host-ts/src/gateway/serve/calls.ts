@@ -120,6 +120,7 @@ export class Calls {
     const envelopes = this.middlewares.bars(job);
     if (job.rights.envelope) envelopes.push(job.rights.envelope);
     return {
+      account: job.caller.account,
       state: this.stateOf(job),
       gate: caps.length > 0 ? new CostGate(caps, job.client.meter) : job.client.meter,
       maxAttempts: this.settings.limits.attempts,

@@ -104,6 +104,10 @@ describe.skipIf(lacksValkey())('the shared store', () => {
     await eventually(() => b.breakers.isOpen('p/m')).toBe(true);
     a.breakers.recordSuccess('p/m');
     await eventually(() => b.breakers.isOpen('p/m')).toBe(false);
+    for (let i = 0; i < 3; i++) a.breakers.recordFault('p/m');
+    await eventually(() => b.breakers.isOpen('p/m')).toBe(true);
+    b.breakers.recordSuccess('p/m');
+    await eventually(() => a.breakers.isOpen('p/m')).toBe(false);
     expect(a.events).toEqual([]);
   });
 

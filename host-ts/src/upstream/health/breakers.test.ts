@@ -76,3 +76,8 @@ test("the operator's open_breaker_ms is shared", async () => {
   state.now = 60_000;
   expect(await repeat(1)).toBe('a');
 });
+
+test("an upload that the provider does not have is the caller's mistake", async () => {
+  const { ask } = await startFleet({ a: failing(404, 'No such File object: file-abc123') });
+  expect(await ask()).toMatchObject({ status: 400, body: { error: { code: 'bad_request' } } });
+});

@@ -14,6 +14,7 @@ export class HealthWatch implements Wait {
   readonly #breakers: Breakers;
   readonly #offerId: string;
   readonly #attempt: Attempt;
+  readonly #account: string | undefined;
   readonly #history: OfferHistory;
   readonly #endProbe: (() => void) | undefined;
   /** Set where the provider has several keys. */
@@ -21,7 +22,8 @@ export class HealthWatch implements Wait {
   readonly #endKeyProbe: (() => void) | undefined;
   #stopTimer: (() => void) | undefined;
 
-  constructor(breakers: Breakers, offerId: string, attempt: Attempt, delivery: Delivery) {
+  constructor(breakers: Breakers, offerId: string, attempt: Attempt, delivery: Delivery, account: string | undefined) {
+    this.#account = account;
     this.#breakers = breakers;
     this.#offerId = offerId;
     this.#attempt = attempt;
@@ -73,8 +75,8 @@ export class HealthWatch implements Wait {
     if (isFault || isOfLargeRequests(failure)) this.#breakers.cooling.record(id, failure, isFault);
     if (!isFault) return;
     this.#history.recordFault();
-    if (failure.details.operatorTimeout) this.#breakers.recordSilence(this.#offerId, false);
-    else this.#breakers.recordFault(id, failure);
+    if (failure.details.operatorTimeout) this.#breakers.recordSilence(this.#offerId, 'timed out', this.#account);
+    else this.#breakers.recordFault(id, failure, this.#account);
   }
 
   /** For an attempt that was ended from outside. Its silence counts, unless the offer answered others meanwhile. */
@@ -83,10 +85,17 @@ export class HealthWatch implements Wait {
     if (committedAt !== undefined || this.#history.answeredAt > heardAt) return;
     const isConclusive = now - heardAt >= conclusiveMs(this, deadlineMs);
     // Signs of life are worth nothing once they have used up the operator's deadline.
-    const isTelling = now - heardAt >= tellingMs(this) || now - startedAt >= NEARLY_ALL * deadlineMs;
-    if (!isConclusive && !isTelling) return;
+    const isLate = now - startedAt >= NEARLY_ALL * deadlineMs;
+    if (!isConclusive && !isLate && now - heardAt < tellingMs(this)) return;
     this.#history.recordFault();
-    this.#breakers.recordSilence(this.#offerId, isConclusive);
+    const silence = isConclusive ? 'conclusive' : isLate ? 'timed out' : 'given up';
+    this.#breakers.recordSilence(this.#offerId, silence, this.#account);
+  }
+
+  /** Whether the offer has said nothing since the attempt began, to it or to any other. */
+  get isOfferSilent(): boolean {
+    const { heardAt, startedAt } = this.#attempt;
+    return heardAt === startedAt && !(this.#history.answeredAt > startedAt);
   }
 
   end(): void {

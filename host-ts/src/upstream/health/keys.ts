@@ -17,12 +17,19 @@ export function isOfTheKey({ code, details }: Failure): boolean {
 }
 
 /** `isLarge` is asked only while a limit on tokens keeps large requests away. */
-export function isShut(breakers: Breakers, id: string, isLarge?: () => boolean): boolean {
-  return breakers.isOpen(id) || (isLarge !== undefined && breakers.cooling.msLeft('large', id) > 0 && isLarge());
+export function isShut(breakers: Breakers, id: string, isLarge?: () => boolean, account?: string): boolean {
+  return (
+    breakers.isOpen(id, account) || (isLarge !== undefined && breakers.cooling.msLeft('large', id) > 0 && isLarge())
+  );
 }
 
 /** What policies read as `breaker_open`. */
-export function isAvoided(breakers: Breakers, candidate: Offer['candidate'], isLarge?: () => boolean): boolean {
-  if (isShut(breakers, candidate[OFFER_ID] ?? '', isLarge)) return true;
+export function isAvoided(
+  breakers: Breakers,
+  candidate: Offer['candidate'],
+  isLarge?: () => boolean,
+  account?: string,
+): boolean {
+  if (isShut(breakers, candidate[OFFER_ID] ?? '', isLarge, account)) return true;
   return candidate[OFFER_KEYS]?.every(({ id }) => isShut(breakers, id, isLarge)) ?? false;
 }

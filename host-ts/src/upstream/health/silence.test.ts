@@ -287,3 +287,47 @@ describe("a route's targets", () => {
     expect((await ask(EITHER)).body.x_router.provider).toBe('a');
   });
 });
+
+describe('what one account alone has met', () => {
+  const env = { A: 'a'.repeat(32), B: 'b'.repeat(32) };
+  const keys = [{ key_env: 'A' }, { key_env: 'B' }];
+  const slow = { messages: [{ role: 'user', content: 'Slow' }] };
+  const unless = (answer) => (call, response) => (call.raw.includes('Slow') ? answer(call, response) : answering());
+
+  async function twoKeys(answers) {
+    const clock = manualClock();
+    const fleet = await startFleet(answers, { runtime: { clock }, ...QUIET, env, keys });
+    const as = (key) => {
+      const headers = { authorization: `Bearer ${env[key]}` };
+      const chat = (body, options?) => fleet.chat(body, { ...options, headers });
+      return { ...withTime({ ...fleet, chat }, clock), ask: (members = {}) => chat({ messages: HELLO, ...members }) };
+    };
+    return [as('A'), as('B')];
+  }
+
+  test('steers that account when it would not wait, and no other', async () => {
+    const [a, b] = await twoKeys({ a: unless(silent()), b: answering });
+    for (let i = 0; i < 3; i++) await a.giveUp(1100, slow);
+    expect([tried(await a.ask()), tried(await b.ask()), tried(await a.ask())]).toEqual(['b', 'a', 'a']);
+  });
+
+  test('steers all once a second account has given up too', async () => {
+    const [a, b] = await twoKeys({ a: silent(), b: answering });
+    for (const each of [a, a, a, b]) await each.giveUp(1100);
+    expect([tried(await a.ask()), tried(await b.ask())]).toEqual(['b', 'b']);
+  });
+
+  test("keeps no other from a model's only offer, though the provider asked for a pause", async () => {
+    const [a, b] = await twoKeys({ a: unless(failing(503, 'no', { 'retry-after': '30' })) });
+    for (let i = 0; i < 3; i++) await a.ask(slow);
+    expect([(await a.ask()).status, (await b.ask()).status]).toEqual([503, 200]);
+  });
+
+  test('keeps no other from an offer that it is testing, when the spare has failed', async () => {
+    const [a, b] = await twoKeys({ a: unless(silent()), b: failing(500) });
+    await a.giveUp(26_000, { ...slow, stream: true, model: 'a/small' });
+    void a.ask({ ...slow, stream: true, model: 'a/small' }).catch(() => {});
+    await a.called('a', 2);
+    expect(tried(await b.ask())).toBe('ba');
+  });
+});

@@ -75,18 +75,22 @@ export function chargeOf({ offer, cost, usage, estimate = 0 }: AttemptRecord, mo
   );
 }
 
-/** For an attempt whose cost is unknown: the counts that its provider gave, and a fair guess at the others. */
+/**
+ * For an attempt whose cost is unknown: the counts that its provider gave, and a fair guess at the others. One that hung is
+ * taken to have written nothing.
+ */
 export function likelyCost(
   { offer, failure, latencyMs }: AttemptRecord,
   { usage, runningUsage, outputBytes, startedAt, committedAt }: Attempt,
   call: { contentBytes: number; inputTokens(): number },
   params: ReadonlyMap<string, Json>,
+  timedOutInSilence: boolean,
 ): number {
   const reported = usage ?? runningUsage;
-  const isOutage =
-    failure !== undefined && outputBytes === 0 && (failure instanceof Overtaken || !CUT_SHORT.has(failure.code));
+  const hasHung = failure instanceof Overtaken || timedOutInSilence;
+  const isOutage = failure !== undefined && outputBytes === 0 && (hasHung || !CUT_SHORT.has(failure.code));
   // It failed with nothing to show, which is an error status by other means.
-  if (isOutage && !reported && !(failure instanceof Overtaken)) return 0;
+  if (isOutage && !reported && !hasHung) return 0;
 
   const most = mostTokens(offer, call.contentBytes, params);
   const within = (ms: number) => (isOutage ? 0 : (choicesOf(params) * UNSEEN_TOKENS_PER_SECOND * ms) / 1000);

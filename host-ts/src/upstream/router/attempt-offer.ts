@@ -62,7 +62,7 @@ export async function attemptOffer<Result>(
     usage: undefined,
   };
   const delivery = call.delivery === 'decisions' && offer.target.emulated ? 'emulated' : call.delivery;
-  const health = new HealthWatch(breakers, offer.id, attempt, delivery);
+  const health = new HealthWatch(breakers, offer.id, attempt, delivery, scope.account);
   if (onSilence) {
     health.onSilence(outer.deadline, () => {
       pass?.onSilence?.();
@@ -106,7 +106,10 @@ export async function attemptOffer<Result>(
       record.fitted = attempt.fitting?.notes;
       record.cost = attemptCost(attempt.billable, attempt.usage, offer.pricing);
       if (attempt.replayed) Object.assign(record, attempt.replayed, { isReplayed: true });
-      if (record.cost === null) record.estimate = likelyCost(record, attempt, call, params);
+      if (record.cost === null) {
+        const hasHung = record.failure?.details.operatorTimeout === true && health.isOfferSilent;
+        record.estimate = likelyCost(record, attempt, call, params, hasHung);
+      }
       call.trace.add(record, !record.failure || attempt.committedAt !== undefined);
     }
     pass?.settle(record);

@@ -2,6 +2,7 @@ import { Failure } from '../../base/errors.ts';
 import type { Cancellation, Lane } from '../../base/time/cancellation.ts';
 import { laneOf, Overtaken, withStandby } from '../../base/time/standby.ts';
 import type { ActionVerb, Candidate } from '../../ir/policy/types.ts';
+import { isHeldAgainst } from '../health/breakers.ts';
 import { isProviderFault } from '../health/evidence.ts';
 import { blamedId, isOfTheKey } from '../health/keys.ts';
 import type { Offer } from '../offers/offer.ts';
@@ -109,12 +110,13 @@ export class Fallback<Result> {
   #mayProbe(offer: Offer): boolean {
     const { breakers, clock } = this.#routing.options;
     const outage = breakers.outageOf(offer.id);
-    const restMs = (outage?.rest?.until ?? 0) - clock.now();
+    if (!outage || !isHeldAgainst(outage, this.#routing.scope.account)) return true;
+    const restMs = (outage.rest?.until ?? 0) - clock.now();
     // A caller who had another choice is better told of its failure than kept waiting beside a probe.
-    const isBeingProbed = outage && outage.silences > 0 && outage.probes > 0 && (this.hasCalled || this.#hasGivenWay);
+    const isBeingProbed = outage.silences > 0 && outage.probes > 0 && (this.hasCalled || this.#hasGivenWay);
     if (restMs <= 0 && !isBeingProbed) return true;
     const retryAfterMs = restMs > 0 ? restMs : PROBE_RETRY_MS;
-    this.#noteRest(failedLately(offer, retryAfterMs, outage?.rest?.code === 'rate_limit'));
+    this.#noteRest(failedLately(offer, retryAfterMs, outage.rest?.code === 'rate_limit'));
     return false;
   }
 

@@ -19,6 +19,7 @@ import type { AttemptGate } from './gate.ts';
 
 /** What the model calls of one request share. */
 export interface RequestScope {
+  account?: string;
   gate: AttemptGate | undefined;
   state: ConversationState;
   /** For each call. */

@@ -22,17 +22,16 @@ const neverOpen: IsOpen = () => false;
 /** Every model call passes through here, so that nothing gets round the envelope or goes unbilled. */
 export class Router {
   private readonly options: RouterOptions;
-  private readonly isBreakerOpen: IsOpen;
 
   constructor(options: RouterOptions) {
     this.options = options;
-    this.isBreakerOpen = (candidate) => isAvoided(options.breakers, candidate);
   }
 
   /** For a call that belongs to no conversation. */
   rank(selection: Selection, scope: RequestScope): Ranking {
     const placing = this.placingOf(selection, scope, scope.selectorSeed);
-    const context = this.contextOf(selection, scope, placing, scope.selectorSeed, this.isBreakerOpen);
+    const isOpen: IsOpen = (each) => isAvoided(this.options.breakers, each, undefined, scope.account);
+    const context = this.contextOf(selection, scope, placing, scope.selectorSeed, isOpen);
     return this.bound(selection.policy, scope).rank(selection.pool.candidates, context);
   }
 
@@ -47,7 +46,7 @@ export class Router {
       : undefined;
     const seed = scope.seed ?? affinity?.seed ?? scope.selectorSeed;
     const isLarge = options.breakers.cooling.isActive ? sizeTest(call) : undefined;
-    const isOpen: IsOpen = isLarge ? (each) => isAvoided(options.breakers, each, isLarge) : this.isBreakerOpen;
+    const isOpen: IsOpen = (each) => isAvoided(options.breakers, each, isLarge, scope.account);
     const context = this.contextOf(call, scope, placing, scope.seed, isOpen);
     const fallback = new Fallback({ call, scope, options, context, placing, isLarge });
     let first: CallTrace['ranked'];

@@ -28,6 +28,9 @@ export const BAD_KEY = /API_KEY_INVALID|incorrect api key/i;
 export const NO_SUCH_MODEL =
   /model_(decommissioned|not_found)|provided model identifier is invalid|on-demand throughput isn.t supported/i;
 
+/** OpenAI's words for the ID of an upload that it does not have. */
+export const NO_SUCH_FILE = /no such file object/i;
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
 /** Google's `RetryInfo`, or a wait in words: "try again in 6m0.5s" (OpenAI, Groq), "retry after 26 seconds" (Azure). */

@@ -3,7 +3,15 @@
 import { type ErrorCode, Failure } from '../../base/errors.ts';
 import type { ResponseHeaders } from '../../base/http.ts';
 import type { WireUsage } from '../chat/usage.ts';
-import { BAD_KEY, FILTERED, NO_SUCH_MODEL, OUT_OF_CREDIT, TOO_LONG, waitAskedIn } from './error-wordings.ts';
+import {
+  BAD_KEY,
+  FILTERED,
+  NO_SUCH_FILE,
+  NO_SUCH_MODEL,
+  OUT_OF_CREDIT,
+  TOO_LONG,
+  waitAskedIn,
+} from './error-wordings.ts';
 
 const MAX_MESSAGE_LENGTH = 500;
 const MAX_EVIDENCE_LENGTH = 8192;
@@ -48,7 +56,7 @@ function kindOf(status: number, whole: string): ErrorCode {
   // OpenRouter answers 403 to input that its moderation flags, which says nothing about our key.
   if (status === 403 && FILTERED.test(text)) return 'content_filter';
   if (status === 401 || status === 403) return 'auth_error';
-  if (status === 404) return 'model_unavailable';
+  if (status === 404) return NO_SUCH_FILE.test(text) ? 'bad_request' : 'model_unavailable';
   if (status === 408 || status === 504) return 'timeout';
   if (status === 429) return 'rate_limit';
   if (status >= 500) return 'server_error';
