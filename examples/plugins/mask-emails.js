@@ -1,4 +1,5 @@
-const EMAIL = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g;
+// It starts only where a word does, or a long word would be searched from each of its letters.
+const EMAIL = /(?<![\w.+-])[\w.+-]+@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}/g;
 
 /** Masks e-mail addresses in the text of messages before a model sees them, and counts them. */
 export default {

@@ -39,3 +39,16 @@ export const UNCOUNTED: Account = {
   turn: () => undefined,
   worked() {},
 };
+
+/** Does a stretch of synchronous work when it is the request's turn, and reports it. */
+export function inTurn<Result>(account: Account, stretch: () => Result): Soon<Result> {
+  const run = () => {
+    const startedAt = performance.now();
+    try {
+      return stretch();
+    } finally {
+      account.worked(performance.now() - startedAt);
+    }
+  };
+  return account.turn()?.then(run) ?? run();
+}

@@ -177,6 +177,8 @@ export const ATTACKS: Record<string, Attack> = {
   'replies that never end': (attacker) => attacker.repeat(12, CHAT, { model: 'endless', messages: user('Hi') }),
   'events that never end': (attacker) =>
     attacker.repeat(12, CHAT, { model: 'endless-event', messages: user('Hi'), stream: true }),
+  'fast streams of small chunks': (attacker) =>
+    attacker.repeat(64, CHAT, { model: 'chatty', messages: user('Hi'), stream: true }),
   'a huge stream': (attacker) => attacker.repeat(4, '/v1/responses', { model: 'flood', input: 'Hi', stream: true }),
   'a huge stream through a flow': (attacker) =>
     attacker.repeat(4, '/v1/responses', {

@@ -20,9 +20,11 @@ const REPLIES = {
   gemini: { candidates: [{ content: { role: 'model', parts: [{ text: 'Hi' }] }, finishReason: 'STOP' }] },
 };
 export const APIS = Object.keys(REPLIES);
-export const MANNERS = ['slow', 'endless', 'endless-event', 'flood', 'wordy'];
+export const MANNERS = ['slow', 'endless', 'endless-event', 'flood', 'chatty', 'wordy'];
 
 const piece = (content: string) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`;
+
+const CHATTY = Buffer.from(`${piece('word').repeat(100_000)}data: [DONE]\n\n`);
 
 /** Writes `part` as fast as it is taken, and then leaves the reply open. */
 function pour(response: ServerResponse, type: string, head: string, part: string): void {
@@ -43,6 +45,7 @@ function answer(name: string, response: ServerResponse): void {
   else if (name === 'endless') pour(response, 'application/json', '{"id":"', 'x'.repeat(65_536));
   else if (name === 'endless-event') pour(response, 'text/event-stream', 'data: {"id":"', 'x'.repeat(65_536));
   else if (name === 'flood') pour(response, 'text/event-stream', '', piece('x'.repeat(4000)).repeat(16));
+  else if (name === 'chatty') response.writeHead(200, { 'content-type': 'text/event-stream' }).end(CHATTY);
   else send(REPLIES[name as keyof typeof REPLIES]);
 }
 

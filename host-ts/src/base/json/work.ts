@@ -31,6 +31,6 @@ export function spend(steps: number): void {
 
 function tooIntricate(): Failure {
   const message =
-    'the request takes too much work to read: it has too many JSON values, or nests large ones too deeply';
+    'the request takes too much work to read: it has too many JSON values or escapes, or nests large ones too deeply';
   return new Failure('invalid_request', message, { limit: 'work', isFinal: true });
 }

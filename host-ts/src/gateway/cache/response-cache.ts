@@ -1,3 +1,4 @@
+import { inTurn } from '../../base/account.ts';
 import { Failure } from '../../base/errors.ts';
 import type { Cancellation } from '../../base/time/cancellation.ts';
 import type { Predicate } from '../../ir/policy/types.ts';
@@ -78,7 +79,7 @@ export class ResponseCache {
     const kept = reading instanceof Promise ? await reading : reading;
     const name = `${key} ${owner}`;
     for (let landing: Landing = kept ?? 'left'; ; ) {
-      const given = typeof landing === 'object' && give(call, landing);
+      const given = typeof landing === 'object' && (await giveInTurn(call, landing));
       if (given) return given.result;
       const flight = this.#flights.get(name);
       if (!flight) break;
@@ -107,9 +108,11 @@ export class ResponseCache {
       const made = await call.make(() => land?.('none'));
       const { offer, usage } = call.site.trace.attempts.at(-1) ?? {};
       const answer = offer && made.answer();
-      const text = answer && JSON.stringify({ ...answer, offer: offer.id, usage } satisfies Entry);
+      const { account } = call.site.cancellation;
+      const text =
+        answer && (await inTurn(account, () => JSON.stringify({ ...answer, offer: offer.id, usage } satisfies Entry)));
       if (text && text.length <= MAX_ENTRY_BYTES) {
-        const isSound = made.isSound();
+        const isSound = await inTurn(account, made.isSound);
         if (isSound) job.client.state?.waitFor(this.#shelf.set(owner, key, text));
         // A ceiling on this request's cost may be what cut it, and does not bind the others.
         if (isSound || job.caps.length === 0) land?.({ text, ageMs: 0 });
@@ -130,11 +133,16 @@ export class ResponseCache {
   }
 }
 
+function giveInTurn<Result>(call: CachedCall<Result>, shelved: Shelved) {
+  const { account } = call.site.cancellation;
+  // As text, as a value and as the reply.
+  account.hold(3 * shelved.text.length);
+  return inTurn(account, () => give(call, shelved));
+}
+
 function give<Result>(call: CachedCall<Result>, { text, ageMs }: Shelved): { result: Result } | undefined {
   const { pool, trace, cancellation }: CallSite = call.site;
   if (cancellation.reason) throw cancellation.reason;
-  // As text, as a value and as the reply.
-  cancellation.account.hold(3 * text.length);
   const entry: Entry = JSON.parse(text);
   const offer = pool.offers.find(({ id }) => id === entry.offer);
   const given = offer && call.give(entry, entry.usage);

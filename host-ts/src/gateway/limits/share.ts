@@ -112,7 +112,7 @@ export class Share implements Account {
       const { bytes: all } = this.#bounds;
       return busyRefusal('held_bytes', this.#hasKey ? `this key's share of ${all}` : all);
     }
-    const message = `the request needs more than the ${this.#bounds.bytesOfOneRequest} bytes of memory that one may take`;
+    const message = `the request needs more than the ${this.#bounds.bytesOfOneRequest} bytes of memory that one may take, with all that is made from it (limits.held_bytes)`;
     return new Failure('request_too_large', message, { limit: 'held_bytes', isFinal: true });
   }
 

@@ -161,3 +161,24 @@ test('a key that has had little time goes before those that have waited longer',
   await Promise.all(['ann', 'bob'].map(ask));
   expect(order).toEqual(['bob', 'ann']);
 });
+
+test.each([{}, { cache: { ttl_ms: 60_000 } }])(
+  'floods of small chunks take turns, and arrive whole (%j)',
+  async (rest) => {
+    const words = times(20_000, (index) => ` ${index}`);
+    const events = words.map(
+      (content) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`,
+    );
+    const ending = `data: ${JSON.stringify({ choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] })}\n\n`;
+    const flood = events.join('') + ending;
+    const answer = (_, response) => void response.writeHead(200, { 'content-type': 'text/event-stream' }).end(flood);
+    const { ask, load } = await startTenants({ answer, ...rest });
+    const take = vi.spyOn(load.turns, 'take');
+    const replies = await Promise.all(times(16, () => ask('ann', saying('Go', { stream: true }))));
+    for (const { raw } of replies) {
+      const text = [...raw.matchAll(/"content":"([^"]*)"/g)].map(([, content]) => content).join('');
+      expect([text === words.join(''), raw.endsWith('data: [DONE]\n\n')]).toEqual([true, true]);
+    }
+    expect(take.mock.calls.length).toBeGreaterThan(10);
+  },
+);

@@ -35,7 +35,7 @@ export class RouterCalls implements CallHandler {
   }
 
   chat({ site, request, withImage, sink: given }: ChatCall): Promise<ChatReply | undefined> {
-    const medium = this.scope.tape && new ChatMedium(request, given);
+    const medium = this.scope.tape && new ChatMedium(request, given, site.cancellation.account);
     const sink = medium?.sink ?? given;
     const { policy, pool, trusted, cancellation, trace } = site;
     const schema = request.checkedSchema;

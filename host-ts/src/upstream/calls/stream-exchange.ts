@@ -1,7 +1,6 @@
 import { Failure } from '../../base/errors.ts';
 import type { ResponseHeaders } from '../../base/http.ts';
 import type { Json } from '../../base/json/json.ts';
-import { afterReads } from '../../base/time/after-reads.ts';
 import type { StreamDecoder, WireRequest } from '../../wire/adapter.ts';
 import {
   type Chunk,
@@ -18,10 +17,10 @@ import type { Attempt } from './attempt.ts';
 import { MAX_REPLY_BYTES, ProviderExchange } from './exchange.ts';
 import { redactAnswer } from './redact.ts';
 import { keptOf } from './reply-memory.ts';
+import { StreamIntake } from './stream-intake.ts';
 
 const USAGE_WAIT_MS = 2000;
 const MAX_HELD_CHUNKS = 1000;
-const MAX_UNREAD_BYTES = 32 * 1024;
 
 export interface StreamOptions {
   framing: Framing;
@@ -40,8 +39,7 @@ export class StreamExchange extends ProviderExchange<void> {
   private readonly options: StreamOptions;
   private readonly framer: Framer;
   private streaming = false;
-  private unread: Buffer[] = [];
-  private unreadBytes = 0;
+  private readonly intake: StreamIntake;
   private held: Chunk[] = [];
   private last: Completion | undefined;
   private sawContent = false;
@@ -61,6 +59,14 @@ export class StreamExchange extends ProviderExchange<void> {
     });
     this.options = options;
     this.framer = options.framing((data, event) => this.onEvent(data, event), MAX_REPLY_BYTES);
+    this.intake = new StreamIntake(attempt.cancellation.account, {
+      read: (bytes) => {
+        if (this.settled) return;
+        attempt.heardAt = attempt.clock.now();
+        this.feed(bytes);
+      },
+      hold: (isHeld) => (isHeld ? this.exchange?.pause() : this.paused || this.exchange?.resume()),
+    });
   }
 
   override send(request: WireRequest): Promise<void> {
@@ -81,33 +87,21 @@ export class StreamExchange extends ProviderExchange<void> {
 
   override onData(bytes: Buffer): void {
     if (this.settled) return;
-    if (!this.streaming) {
-      super.onData(bytes);
-      return;
-    }
-    // One read from the socket often holds many HTTP chunks, and they are relayed in one write.
-    if (this.unread.push(bytes) === 1) void afterReads().then(this.readPending);
-    // Node goes on reading a socket that is full, and that much must not pile up.
-    const before = this.unreadBytes;
-    this.unreadBytes += bytes.length;
-    if (before < MAX_UNREAD_BYTES && this.unreadBytes >= MAX_UNREAD_BYTES) queueMicrotask(this.readPending);
+    if (this.streaming) this.intake.add(bytes);
+    else super.onData(bytes);
   }
-
-  private readonly readPending = (): void => {
-    const parts = this.unread;
-    if (parts.length === 0 || this.settled) return;
-    this.unread = [];
-    this.unreadBytes = 0;
-    this.attempt.heardAt = this.attempt.clock.now();
-    this.feed(parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts));
-  };
 
   override onEnd(): void {
     if (!this.streaming) {
       super.onEnd();
       return;
     }
-    this.readPending();
+    const waiting = this.intake.readInTurn();
+    if (waiting) void waiting.then(() => this.endBody());
+    else this.endBody();
+  }
+
+  private endBody(): void {
     if (!this.settled && this.finished) this.feed(undefined);
     this.stopTimer?.();
     if (this.settled) return;
@@ -115,7 +109,7 @@ export class StreamExchange extends ProviderExchange<void> {
   }
 
   override onError(error: Error): void {
-    this.readPending();
+    this.intake.readNow();
     this.stopTimer?.();
     super.onError(error);
   }
@@ -198,14 +192,17 @@ export class StreamExchange extends ProviderExchange<void> {
     if (this.finished) return;
     // Some servers repeat a choice's finish reason, so each counts once.
     if (this.finishedChoices.set(index, reason).size < this.options.choices) return;
-    this.setTimer(USAGE_WAIT_MS, () => this.fail(new Failure('timeout', 'no usage followed the answer')));
+    this.setTimer(USAGE_WAIT_MS, () => {
+      this.intake.readNow();
+      this.fail(new Failure('timeout', 'no usage followed the answer'));
+    });
   }
 
   private watchIdleness(ms: number): void {
     const { clock, target } = this.attempt;
     const limit = target.provider.idleTimeoutMs;
     this.setTimer(ms, () => {
-      const silence = this.paused ? 0 : clock.now() - this.attempt.heardAt;
+      const silence = this.paused || this.intake.isWaiting ? 0 : clock.now() - this.attempt.heardAt;
       if (silence < limit) this.watchIdleness(limit - silence);
       else this.fail(new Failure('timeout', `the stream was silent for ${limit} ms`, { operatorTimeout: true }));
     });
@@ -217,14 +214,25 @@ export class StreamExchange extends ProviderExchange<void> {
     this.held = [];
     this.memory.passOn();
     commit(this.attempt);
-    if (this.options.sink.write(chunks) || this.paused || this.finished) return;
+    if (this.write(chunks) || this.paused || this.finished) return;
     this.paused = true;
     this.exchange?.pause();
     this.options.sink.onDrain(() => {
       this.paused = false;
       this.attempt.heardAt = this.attempt.clock.now();
-      this.exchange?.resume();
+      if (!this.intake.isWaiting) this.exchange?.resume();
     });
+  }
+
+  /** A sink that throws has lost part of the answer, so the call fails even if the provider has finished. */
+  private write(chunks: readonly Chunk[]): boolean {
+    try {
+      return this.options.sink.write(chunks);
+    } catch (error) {
+      this.finishedChoices.clear();
+      this.failToRead(error);
+      return true;
+    }
   }
 
   /** The provider marked the end of its stream. */

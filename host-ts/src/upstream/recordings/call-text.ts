@@ -1,11 +1,12 @@
 /** One spelling for a call, whichever client wrote it. */
+import { BACKSLASH, QUOTE, SPACE, skipSpace } from '../../base/json/bytes.ts';
 import type { Json } from '../../base/json/json.ts';
+import { skipString } from '../../base/json/skip.ts';
 import { sortedMembers } from '../../base/json/sorted-members.ts';
 import { write } from '../../base/json/write.ts';
 
 /** They say who asks, or how the answer travels, and do not shape it. */
 const INCIDENTAL = new Set(['stream_options', 'user', 'metadata', 'store', 'prompt_cache_key', 'safety_identifier']);
-const STRING_OR_SPACE = /"[^"\\]*(?:\\.[^"\\]*)*"|\s+/g;
 
 // A request's draws are settled by its messages, and each of its calls may send them again.
 const knownMessages = new WeakMap<Json, string>();
@@ -24,10 +25,25 @@ export const shapingParams = (params: ReadonlyMap<string, Json> = new Map()) =>
 
 /** Compact JSON with no needless escape. Numbers keep their spelling. */
 export function callText(value: unknown): string {
-  return write(value)
-    .toString()
-    .replace(STRING_OR_SPACE, (found) => {
-      if (found[0] !== '"') return '';
-      return /\\[u/]/.test(found) ? JSON.stringify(JSON.parse(found)) : found;
-    });
+  const bytes = write(value);
+  const pieces: string[] = [];
+  let from = 0;
+  const replace = (start: number, end: number, text: string) => {
+    pieces.push(bytes.toString('utf8', from, start), text);
+    from = end;
+  };
+  let backslash = bytes.indexOf(BACKSLASH);
+  for (let at = 0, end = 1; at < bytes.length; at = end++) {
+    if ((bytes[at] as number) <= SPACE) {
+      end = skipSpace(bytes, at);
+      replace(at, end, '');
+    } else if (bytes[at] === QUOTE) {
+      end = skipString(bytes, at);
+      if (backslash < 0 || backslash >= end) continue;
+      backslash = bytes.indexOf(BACKSLASH, end);
+      const literal = bytes.toString('utf8', at, end);
+      if (/\\[u/]/.test(literal)) replace(at, end, JSON.stringify(JSON.parse(literal)));
+    }
+  }
+  return pieces.join('') + bytes.toString('utf8', from);
 }

@@ -1,4 +1,5 @@
 /** How each kind of call is described in a recording, and how its answer is kept and given again. */
+import type { Account } from '../../base/account.ts';
 import { Failure } from '../../base/errors.ts';
 import { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
@@ -11,6 +12,9 @@ import type { ChatRequest } from '../../wire/chat/request.ts';
 import { type Usage, writeUsage } from '../../wire/chat/usage.ts';
 import { type Embeddings, readVectors } from '../../wire/provider/embedding-vectors.ts';
 import { callText, messagesText, shapingParams } from './call-text.ts';
+
+/** Its decoded values, and what joining the chunks makes of them. */
+const BYTES_PER_CHUNK = 768;
 
 type Kept = Record<string, unknown>;
 
@@ -31,12 +35,15 @@ export class ChatMedium implements Medium<ChatReply | undefined> {
   readonly #request: ChatRequest;
   readonly #chunks: Chunk[] = [];
 
-  constructor(request: ChatRequest, sink: ChunkSink | undefined) {
+  constructor(request: ChatRequest, sink: ChunkSink | undefined, account: Account) {
     this.#request = request;
     this.sink = sink && {
       keepsText: true,
       write: (chunks) => {
-        this.#chunks.push(...chunks);
+        for (const chunk of chunks) {
+          account.hold(BYTES_PER_CHUNK + 2 * (chunk.native?.data ?? chunk.text).length);
+          this.#chunks.push(chunk);
+        }
         return sink.write(chunks);
       },
       onDrain: (resume) => sink.onDrain(resume),

@@ -8,7 +8,9 @@ import { CLIENTS } from '../../../test/support/protocol-clients.ts';
 import { cascade, quiz } from '../../../test/support/quiz.ts';
 import { scriptedModel, WIRES } from '../../../test/support/scripted-model.ts';
 import { Flowir } from '../../app/library/index.ts';
+import { Json } from '../../base/json/json.ts';
 import { packageFile } from '../../base/package-root.ts';
+import { callText } from './call-text.ts';
 import { Timeline } from './timeline.ts';
 
 const ask = (options = {}) => ({ kind: 'llm', inputs: ['in'], ...options });
@@ -181,3 +183,22 @@ test('replayed calls take the time of their critical path', async () => {
   await timeline.wait(50);
   expect(timeline.now).toBe(350);
 });
+
+test('a call has one spelling, however its client spaced and escaped it, also with millions of escapes', () => {
+  const spelt = (text) => callText(Json.parse(text));
+  expect(spelt('{ "a b" :\n [1.0, "\\u00e9 \\/", "\\\\", " \\n\\""] }')).toBe('{"a b":[1.0,"é /","\\\\"," \\n\\""]}');
+  const long = JSON.stringify('\n'.repeat(8_000_000));
+  expect(spelt(long) === long).toBe(true);
+});
+
+test('a stream that is too long to record ends in a coded error, and gives its memory back', async () => {
+  const chunk = `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content: 'word' } }] })}\n\n`;
+  const main = await mockProvider((_, response) => {
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`${chunk.repeat(500_000)}data: [DONE]\n\n`);
+  });
+  const record = folderWith({});
+  const { chat, service } = await startGateway(configOf({ main }), { record });
+  const { raw } = await chat({ messages: HELLO, stream: true });
+  expect(raw.slice(-3000)).toContain('"code":"request_too_large"');
+  expect([filesIn(record), service.limiter.load.bytes]).toEqual([[], 0]);
+}, 30_000);

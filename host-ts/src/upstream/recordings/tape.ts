@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { inTurn } from '../../base/account.ts';
 import { Failure } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import { shareOf } from '../../base/share-of.ts';
@@ -10,6 +11,9 @@ import type { AttemptPass } from '../router/gate.ts';
 import type { Medium } from './media.ts';
 import { fileNameOf, type RecordedCall, type Recording, stemOf } from './recording.ts';
 import { Timeline } from './timeline.ts';
+
+/** Its text, its values, and the text and bytes of its file. */
+const COPIES_OF_A_CALL = 4;
 
 /** One attempt, and the way to really make it. */
 export interface Cue<Result> {
@@ -65,6 +69,7 @@ export class Tape {
   async play<Result>(cue: Cue<Result>): Promise<Result> {
     const { medium, offer, params } = cue;
     const request = await medium.describe(offer.target, params);
+    cue.attempt.cancellation.account.hold(COPIES_OF_A_CALL * request.length);
     const call = { kind: medium.kind, model: offer.candidate.model_family, request };
     const stem = stemOf(call);
     const taken = this.#taken.get(stem) ?? [];
@@ -136,7 +141,7 @@ export class Tape {
       await save(isProvidersOwn(error, attempt) ? { error: errorOf(error, attempt) } : undefined);
       throw error;
     }
-    await save({ reply: medium.keep(result) });
+    await inTurn(attempt.cancellation.account, () => save({ reply: medium.keep(result) }));
     return result;
   }
 }

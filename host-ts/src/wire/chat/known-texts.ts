@@ -1,11 +1,15 @@
+import { spend } from '../../base/json/work.ts';
 import { jsonIn, proseIn } from './prose.ts';
+
+const STEPS_PER_PIECE = 30;
 
 /** Some texts, recognized also after a conversion has joined them, split them or parsed the JSON in them. */
 export class KnownTexts {
   private readonly whole: ReadonlySet<string>;
   private knownPieces: Set<string> | undefined;
 
-  constructor(texts: Iterable<string>) {
+  constructor(texts: readonly string[]) {
+    spend(STEPS_PER_PIECE * texts.length);
     this.whole = new Set(texts);
   }
 
@@ -17,8 +21,9 @@ export class KnownTexts {
     const pieces = new Set(['']);
     for (const text of this.whole) {
       const json = jsonIn(text);
-      for (const piece of text.split('\n')) pieces.add(piece);
-      if (json) for (const piece of proseIn(json, 'data')) pieces.add(piece);
+      const found = text.split('\n').concat(json ? proseIn(json, 'data') : []);
+      spend(STEPS_PER_PIECE * found.length);
+      for (const piece of found) pieces.add(piece);
     }
     this.knownPieces = pieces;
     return pieces;

@@ -8,6 +8,7 @@ import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } 
 import { JsonError } from '../../base/json/error.ts';
 import { Json } from '../../base/json/json.ts';
 import { readString, skipScalar, skipString } from '../../base/json/skip.ts';
+import { spend } from '../../base/json/work.ts';
 import { toJson } from '../../base/json/write.ts';
 import { lowerName } from '../../base/lower-name.ts';
 import { isUtf8Text, textOfFile } from './text-file.ts';
@@ -66,6 +67,7 @@ const MEDIA_TYPE = /^(image|audio|video)\/|^application\/pdf/i;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)\b/i;
 const OPENS_JSON = /^\s*[[{]/;
 const COLON = 0x3a;
+const STEPS_PER_STRING = 20;
 /** A telephone or card number may be written as a number. */
 const LONG_NUMBER = /^\d{7,}$/;
 /** JSON in a string in JSON in a string: compaction shows a model tool calls at this depth. */
@@ -132,6 +134,7 @@ class Walk {
       } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) {
         within = outer.pop() as Container;
       } else if (byte === QUOTE) {
+        spend(STEPS_PER_STRING);
         next = skipString(bytes, at);
         before = readString(bytes, at, next);
         const isKey = outer.length > 0 && bytes[skipSpace(bytes, next)] === COLON;

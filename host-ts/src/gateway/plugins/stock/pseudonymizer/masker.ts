@@ -14,7 +14,7 @@ import { isSecret, TOKEN, type Vault } from './vault.ts';
 /** Other requests get a turn after this many candidates, or as many thousands of characters. */
 const STEPS_IN_A_TURN = 500;
 /** Its span, its token and its entries in the vault. */
-const BYTES_PER_FINDING = 512;
+const BYTES_PER_FINDING = 320;
 /** The longest value that may start inside a candidate that was none. */
 const RETRIED_CHARS = 64;
 /** Bounds the ways in which known values can go on from one word. */
