@@ -1,11 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
 import { packageFile } from '../../host-ts/src/base/package-root.ts';
 import { loadFaults, seed } from './faults.ts';
 import { Workspace } from './workspace.ts';
 
 test("each fault's text occurs exactly once in its file", async () => {
-  const faults = await loadFaults();
+  const groups = parse(readFileSync(packageFile('scripts', 'seeded-faults', 'gateway.yaml'), 'utf8'));
+  const faults = [
+    ...(await loadFaults()),
+    ...groups.flatMap(({ file, faults }) => faults.map((fault) => ({ file, ...fault }))),
+  ];
   const stale = faults.filter((fault) => seed(readFileSync(packageFile(fault.file), 'utf8'), fault) === undefined);
   expect(faults.length).toBeGreaterThanOrEqual(60);
   expect(stale).toEqual([]);

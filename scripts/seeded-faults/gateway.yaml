@@ -140,10 +140,10 @@
   tests: [flow/scheduling, gateway/limits/limits, wire/vendor-replies, upstream/transport/connection-faults]
   faults:
     - name: calls go on after the client has left
-      text: "if (!response.writableEnded) job"
-      replacement: "if (false) job"
+      text: "if (response.writableEnded) return;"
+      replacement: "return;"
     - name: an SDK retries a spent budget
-      text: "if (isSpendRefusal(failure))"
+      text: "if (isSpendRefusal(failure) || details.isLasting)"
       replacement: "if (false)"
     - name: Retry-After is rounded down
       text: "Math.ceil(waitMs / 1000)"
@@ -155,14 +155,14 @@
       text: "inline === false"
       replacement: "false"
     - name: every key may call every route
-      text: "if (!models || models.names.has(model)) return;"
+      text: "if (mayRun(rights, model)) return;"
       replacement: "return;"
 - file: host-ts/src/gateway/access/rights.ts
   tests: [gateway/access/keys, gateway/serve/routes-within]
   faults:
     - name: a route lifts the key's own envelope
-      text: "envelope: models.ownEnvelope, "
-      replacement: ""
+      text: "models ? models.ownEnvelope : envelope"
+      replacement: "models ? undefined : envelope"
     - name: a model that the caller chose gets the route's rights
       text: "chosenByCaller ? asker :"
       replacement: "false ? asker :"
