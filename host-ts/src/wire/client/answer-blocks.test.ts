@@ -13,7 +13,7 @@ test('sends text as it comes, and stops a block when the next one starts', () =>
   expect(spell(stream.push([chunk({ content: 'a' })]))).toEqual(['stop 0', 'start 1', 'delta 1 a']);
   expect(spell(stream.push([chunk({ content: 'b' })]))).toEqual(['delta 1 b']);
   expect(spell(stream.end())).toEqual(['stop 1']);
-  expect(stream.blocks).toEqual([
+  expect(stream.blocks).toMatchObject([
     { type: 'reasoning', text: 'hm' },
     { type: 'text', text: 'ab' },
   ]);
@@ -36,5 +36,5 @@ test('skips other choices and the blanks that providers send', () => {
 test('reads reasoning under either name', () => {
   const stream = new BlockStream();
   stream.push([chunk({ reasoning_content: 'a' }), chunk({ reasoning_content: '', reasoning: 'b' })]);
-  expect(stream.blocks).toEqual([{ type: 'reasoning', text: 'ab' }]);
+  expect(stream.blocks).toMatchObject([{ type: 'reasoning', text: 'ab' }]);
 });

@@ -181,6 +181,6 @@ test('a number in the arguments of an earlier call is a number in the next', asy
 
 test('the memory of what it finds is charged to the request', async () => {
   const { post, models } = await serveWaysOut(masked());
-  const { status, body } = await post(...chat({ messages: [user('a@b.fr '.repeat(700_000))] }));
+  const { status, body } = await post(...chat({ messages: [user('a@b.fr '.repeat(1_150_000))] }));
   expect([status, body.error.message, models.calls]).toEqual([413, expect.stringContaining('bytes of memory'), []]);
 }, 30_000);
