@@ -251,3 +251,11 @@ describe('large work that is meant well, in the memory of a 512 MiB heap', () =>
     expect(main.calls[0].body.messages).toHaveLength(6001);
   });
 });
+
+test("a fault deep in Gemini's schema is refused at once, with its place", async () => {
+  const { post } = await startTenants();
+  const responseSchema = JSON.parse(`${'{"items":'.repeat(70)}{}${'}'.repeat(70)}`);
+  const body = { contents: [{ parts: [{ text: 'Hi' }] }], generationConfig: { responseSchema } };
+  const { status, raw } = await post('/v1beta/models/small:generateContent', body, as('ann'));
+  expect([status, raw]).toEqual([400, expect.stringMatching(/responseSchema(\/items){65} is nested more than 64/)]);
+});

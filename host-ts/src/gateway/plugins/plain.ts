@@ -1,32 +1,40 @@
 /** Between JSON spans and ordinary JavaScript values. */
 import { createRequire } from 'node:module';
 import type JsonBigint from 'json-bigint';
-import { Json } from '../../base/json/json.ts';
+import { Failure } from '../../base/errors.ts';
+import { Json, MAX_NESTING } from '../../base/json/json.ts';
+import { spend } from '../../base/json/work.ts';
 import { toJson } from '../../base/json/write.ts';
 import type { Plain, PlainObject } from './define.ts';
+
+const STEPS_PER_PLAIN_VALUE = 40;
 
 let bigParser: ReturnType<typeof JsonBigint> | undefined;
 
 export function toPlain(json: Json): Plain {
-  const text = json.text();
-  const plain = JSON.parse(text);
+  const plain = json.decode() as Plain;
   // json-bigint is many times slower.
-  if (!mayBeRounded(plain)) return plain;
+  if (!mayBeRounded(plain, 0)) return plain;
   bigParser ??= (createRequire(import.meta.url)('json-bigint') as typeof JsonBigint)({
     protoAction: 'preserve',
     constructorAction: 'preserve',
   });
-  return bigParser.parse(text, revive);
+  return bigParser.parse(json.text(), revive);
 }
 
-function mayBeRounded(root: Plain): boolean {
-  for (const values = [root]; values.length > 0; ) {
-    const value = values.pop();
-    if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true;
-    if (typeof value === 'object' && value !== null)
-      for (const inner of Object.values(value)) values.push(inner as Plain);
+/** Also refuses what is too deep for code that calls itself, as a plugin's may. */
+function mayBeRounded(value: unknown, depth: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return false;
+  if (depth === MAX_NESTING) {
+    const message = `the request is nested deeper than the ${MAX_NESTING} levels that a plugin may be given`;
+    throw new Failure('invalid_request', message, { limit: 'nesting', isFinal: true });
   }
-  return false;
+  const inner: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  spend(STEPS_PER_PLAIN_VALUE * inner.length);
+  let found = false;
+  for (const each of inner) found = mayBeRounded(each, depth + 1) || found;
+  return found;
 }
 
 /** It shares the strings, so it is far quicker to make and to compare than a second reading. */

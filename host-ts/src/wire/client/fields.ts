@@ -100,7 +100,9 @@ export class Fields {
   }
 
   at(name: string): string {
-    return (this.place ? `${this.place}/` : '') + name.slice(0, 100);
+    // Read once, since it calls this on the object around it.
+    const { place } = this;
+    return (place && `${place}/`) + name.slice(0, 100);
   }
 
   fault(name: string, problem: string): Error {
