@@ -121,6 +121,12 @@ describe('a pass over the reply', () => {
   });
 });
 
+test("a message without a role is the caller's fault, not the plugin's", async () => {
+  const { post } = await serveWaysOut({ ...mine(HANDS_ON), middlewares: [through('mine')] });
+  const { status, body } = await post(...chat({ messages: [{ content: 'Hi' }] }));
+  expect([status, body.error.param]).toEqual([400, 'messages/0']);
+});
+
 describe('a long request', () => {
   const asking = (content) => chat({ messages: [{ role: 'user', content }] });
 

@@ -1,4 +1,4 @@
-import { quote } from '../../base/errors.ts';
+import { invalidRequest, quote } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
 import { toJson } from '../../base/json/write.ts';
 import { editsOf } from '../../wire/chat/change-message.ts';
@@ -35,8 +35,11 @@ export class ShownRequests {
 
   show(request: ChatRequest): PluginRequest {
     this.requests.push(request);
-    const messages = request.messages.map((json) => {
+    const messages = request.messages.map((json, index) => {
       const message = toPlain(json) as PlainObject;
+      // It would be taken for the plugin's fault when it came back.
+      if (this.untouched && typeof message.role !== 'string')
+        throw invalidRequest(`messages/${index}`, 'must be an object with a role');
       this.origins.set(message, json);
       this.untouched?.set(json, copyOf(message));
       return message;

@@ -18,8 +18,9 @@ interface Hosted extends Ports {
 export class Refusal extends Failure {}
 
 function failureOf({ name }: Hosted, cause: unknown): Failure {
-  // A limit of the gateway's is no fault of the plugin that ran into it.
-  if (cause instanceof Refusal || (cause instanceof Failure && cause.details.limit)) return cause;
+  // Neither a limit of the gateway's nor a fault in the request is the plugin's.
+  if (cause instanceof Refusal || (cause instanceof Failure && (cause.details.limit ?? cause.details.param)))
+    return cause;
   const failure = new Failure('plugin_failed', `the plugin ${quote(name)} failed`);
   console.error('%s:', failure.message, cause);
   return failure;

@@ -2,6 +2,8 @@ import type { Json } from '../../../base/json/json.ts';
 import { lowerName } from '../../../base/lower-name.ts';
 import type { LenientFields } from './lenient-fields.ts';
 
+const MAX_MEDIA_TYPE_BYTES = 1024;
+
 export const PART_HINTS = ['thoughtSignature', 'mediaResolution', 'partMetadata'];
 
 /** Code, its output and kinds that we do not know, among what is left of a part. They are still shown to guards. */
@@ -24,7 +26,9 @@ export function takeMedia(part: LenientFields, lost: string[]): object[] {
   const media: object[] = [];
   const inline = part.takeObjectIfGiven('inlineData');
   if (inline) {
-    const mediaType = lowerName(inline.takeRequired('mimeType', 'string').string() as string);
+    const stated = inline.takeRequired('mimeType', 'string');
+    if (stated.size > MAX_MEDIA_TYPE_BYTES) throw inline.fault('mimeType', 'is too long for a media type');
+    const mediaType = lowerName(stated.string() as string);
     // Gemini also takes the URL-safe alphabet, and its Python SDK writes it.
     const data = (inline.takeRequired('data', 'string').string() as string).replaceAll('-', '+').replaceAll('_', '/');
     const format = /^audio\/(?:x-)?(.*)/.exec(mediaType)?.[1]?.replace(/^mpeg$/, 'mp3');
