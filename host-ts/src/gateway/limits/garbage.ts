@@ -2,7 +2,7 @@ import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { AVAILABLE_BYTES } from './memory-bounds.ts';
 
-const TOLERATED_BYTES = AVAILABLE_BYTES / 8;
+const TOLERATED_BYTES = AVAILABLE_BYTES / 16;
 
 let collect: (() => void) | undefined;
 let leastBytes = 0;

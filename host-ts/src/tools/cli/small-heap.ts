@@ -1,5 +1,6 @@
 import { constants, type PerformanceEntry, PerformanceObserver } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+import { AVAILABLE_BYTES } from '../../gateway/limits/memory-bounds.ts';
 import type { Monitor } from '../../ops/monitor.ts';
 
 /** Of each half of the young generation. V8 would go on to 16 MB or more, which makes a small chat no cheaper. */
@@ -15,6 +16,8 @@ const FREE_GROWTH_PERCENT = 300;
 const COSTLY_RUN = { collections: 8, requests: 640, withinMs: 5000 };
 /** How long the heap may then grow. */
 const FREE_MS = 60_000;
+/** An operator who allows less than this wants the memory more. */
+const LEAST_ROOMY_BYTES = 2 ** 30;
 /** The last V8 that is known to have these flags. One that lacks a flag complains on standard error. */
 const LAST_KNOWN_V8 = 13;
 
@@ -36,9 +39,10 @@ export function keepHeapSmall(monitors: Monitor[]): void {
   let freeUntil = 0;
   let requests = 0;
   const run: { at: number; requests: number }[] = [];
+  const hasRoom = AVAILABLE_BYTES >= LEAST_ROOMY_BYTES;
   monitors.push({ onRequest: () => void requests++ });
   const steer = () => {
-    const isFree = performance.now() < freeUntil;
+    const isFree = hasRoom && performance.now() < freeUntil;
     // V8 shrinks the young generation in a quiet spell, and then it must be able to grow back.
     const factor = isFree || youngBytes() < 0.75 * YOUNG_BYTES ? 2 : 1;
     const flags = [
