@@ -127,9 +127,9 @@ export const anthropicFrame = (event) => `event: ${event.type}\ndata: ${JSON.str
 /** Beyond the common members, an answer may have `thoughts` (blocks), a `stopReason` and more members of `usage`. */
 function messageOf({ text, toolCalls = [], thoughts = [], stopReason, usage = { input: 1000, output: 500 } }, parse) {
   const { input, output, ...details } = usage;
-  const calls = toolCalls.map(({ name, args }) => ({
+  const calls = toolCalls.map(({ id, name, args }) => ({
     type: 'tool_use',
-    id: `toolu_${randomUUID().replaceAll('-', '').slice(0, 24)}`,
+    id: id ?? `toolu_${randomUUID().replaceAll('-', '').slice(0, 24)}`,
     name,
     input: parse(args),
   }));

@@ -165,12 +165,12 @@ function reply({
   }));
   const content = [{ type: 'output_text', text, annotations: [], logprobs: [] }];
   const message = text ? [{ id: idOf('msg'), type: 'message', role: 'assistant', status, content }] : [];
-  const calls = toolCalls.map(({ name, namespace, args, input }) => ({
+  const calls = toolCalls.map(({ id, name, namespace, args, input }) => ({
     ...(input === undefined
       ? { id: idOf('fc'), type: 'function_call', arguments: args }
       : { id: idOf('ctc'), type: 'custom_tool_call', input }),
     status,
-    call_id: idOf('call', 12),
+    call_id: id ?? idOf('call', 12),
     name,
     namespace,
   }));

@@ -47,7 +47,7 @@ export function reply(body: Json, request: ChatRequest, model: string, family: F
   const finish_reason = finishReasonOf(response.stopReason, hasCalls, usage);
   // Claude would refuse another maker's signature, should the conversation come to it.
   const signed = family.isClaude ? thoughts : [];
-  rememberThoughts(request, calls[0]?.id, signed);
+  rememberThoughts(request, calls[0], signed);
   const message = {
     role: 'assistant',
     content: text || (hasCalls ? null : ''),

@@ -12,6 +12,7 @@ import { Unfencer } from '../chat/code-fence.ts';
 import { type Chunk, type Completion, chunkLike, completionHead, type Message } from '../chat/reply.ts';
 import type { ChatRequest } from '../chat/request.ts';
 import { badResponse, failureOfError } from '../provider/read-failure.ts';
+import type { FirstCall } from '../provider/turn-names.ts';
 import { convertUsage, finishReasonOf, isMalformed, redactedThought } from './ending.ts';
 import type { Family } from './families.ts';
 import type { Parsed } from './format-types.ts';
@@ -23,8 +24,7 @@ const STATUS_OF_EXCEPTION = new Map([
   ['throttlingException', 429],
 ]);
 
-interface Call {
-  id: string | undefined;
+interface Call extends FirstCall {
   /** Among the tool calls, whereas events count every block. */
   index: number;
   hasArguments: boolean;
@@ -82,7 +82,7 @@ export class ConverseDecoder implements StreamDecoder {
       return [];
     }
     const index = this.calls.size;
-    this.calls.set(contentBlockIndex, { id, index, hasArguments: false });
+    this.calls.set(contentBlockIndex, { id, function: { name }, index, hasArguments: false });
     return this.chunks({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] });
   }
 
@@ -111,7 +111,7 @@ export class ConverseDecoder implements StreamDecoder {
     const finish_reason = finishReasonOf(this.stopReason, this.calls.size > 0);
     const content = this.unfencer?.end();
     const thoughts = [...this.thoughts.values()].filter((thought) => thought.type !== 'thinking' || thought.signature);
-    rememberThoughts(this.request, [...this.calls.values()][0]?.id, thoughts);
+    rememberThoughts(this.request, [...this.calls.values()][0], thoughts);
     return [
       ...(content ? this.chunks({ content }) : []),
       ...(thoughts.length > 0 ? this.chunks({ thinking_blocks: thoughts }) : []),

@@ -226,6 +226,34 @@ describe.each([
   });
 });
 
+describe.each([
+  ['a compatible server', [{ api: 'openai' }, 'kimi-k2-thinking'], messages, 'functions.weather:10'],
+  ['DeepSeek', ['deepseek', 'deepseek-v4-flash'], chat, 'call_0'],
+  ['the Messages API', ['anthropic', 'claude-opus-4-7'], chat, 'functions_weather_10'],
+  ['the Messages API', ['anthropic', 'claude-opus-4-7'], chat, 'call_0'],
+  ['the Responses API', [RESPONSES, 'gpt-5'], chat, 'functions.weather:10'],
+  ['the Responses API', [RESPONSES, 'gpt-5'], chat, 'call_0'],
+])('%s', (_, offer, client, id) => {
+  const answer = ({ raw }, { api }) => {
+    const thinking = `A thought for ${/Ana|Bo/.exec(raw)}`;
+    if (api !== 'openai')
+      return { thoughts: [{ type: 'thinking', thinking, signature: 'c2ln' }], toolCalls: [{ id, ...OSLO }] };
+    return completion(null, { reasoning_content: thinking, tool_calls: [call(id)], finish_reason: 'tool_calls' });
+  };
+
+  test(`gets each conversation's own reasoning back, though every call has the id ${id}`, async () => {
+    const { ask, sent } = await start([offer], answer);
+    const question = [client.question('Hi')];
+    const firsts = { Ana: await ask(client, question, { system: 'Ana' }) };
+    firsts.Bo = await ask(client, question, { system: 'Bo' });
+    for (const [system, { turns, calls }] of Object.entries(firsts)) {
+      const answered = client === chat ? [...question, calling(call(id, OSLO.args))] : turns;
+      await ask(client, [...answered, ...client.results([{ ...calls[0], result: 'sun' }])], { system });
+      expect(JSON.stringify(sent()).match(/A thought for \w+/g)).toEqual([`A thought for ${system}`]);
+    }
+  });
+});
+
 describe('a link to a file', () => {
   const url = 'https://files.test/a.pdf';
   const turns = [

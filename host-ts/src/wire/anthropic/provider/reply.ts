@@ -31,7 +31,7 @@ export function reply(body: Json, request: ChatRequest): ChatReply {
   }
   const hasCalls = calls.length > 0;
   const thoughts = blocks.filter(isThought);
-  rememberThoughts(request, calls[0]?.id, thoughts);
+  rememberThoughts(request, calls[0], thoughts);
   const message = {
     role: 'assistant',
     content: text || (hasCalls ? null : ''),

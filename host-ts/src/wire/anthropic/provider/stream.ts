@@ -12,12 +12,12 @@ import { Unfencer } from '../../chat/code-fence.ts';
 import { type Chunk, chunkLike, chunkOf, completionHead, type Message } from '../../chat/reply.ts';
 import type { ChatRequest } from '../../chat/request.ts';
 import { badResponse, failureOfError } from '../../provider/read-failure.ts';
+import type { FirstCall } from '../../provider/turn-names.ts';
 import { convertUsage, finishReasonOf, specialTier, withTotals } from '../stop-reason-and-usage.ts';
 import { wantsAnyJson } from './output-format.ts';
 import { isThought, rememberThoughts, type Thought } from './thinking-blocks.ts';
 
-interface Call {
-  id: string;
+interface Call extends FirstCall {
   /** Among the tool calls, whereas events count every block. */
   index: number;
   /** The arguments that the block began with, until pieces replace them. */
@@ -78,7 +78,7 @@ class Decoder implements StreamDecoder {
     const { id, name } = block;
     const index = this.calls.size;
     const unsent = Json.parse(data).get('content_block')?.get('input')?.orAbsent()?.text() ?? '{}';
-    this.calls.set(position, { id, index, unsent });
+    this.calls.set(position, { id, function: { name }, index, unsent });
     return this.chunks({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] });
   }
 
@@ -102,7 +102,7 @@ class Decoder implements StreamDecoder {
     this.finished = true;
     const content = this.unfencer?.end();
     const thoughts = [...this.thoughts.values()];
-    rememberThoughts(this.request, [...this.calls.values()][0]?.id, thoughts);
+    rememberThoughts(this.request, [...this.calls.values()][0], thoughts);
     const last = chunkLike(this.head, [{ index: 0, delta: {}, finish_reason }]).completion;
     return [
       ...(content ? this.chunks({ content }) : []),

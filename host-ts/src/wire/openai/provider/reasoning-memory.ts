@@ -1,49 +1,21 @@
 /** The reasoning of answers that called tools. DeepSeek and OpenRouter want it back, and many clients cannot keep it. */
-import { createHash } from 'node:crypto';
 import { Json } from '../../../base/json/json.ts';
 import { toJson } from '../../../base/json/write.ts';
 import type { Target } from '../../adapter.ts';
-import { outlineOf } from '../../chat/converted-message.ts';
 import { type Message, toolCallsOf } from '../../chat/reply.ts';
-import { type ChatRequest, messageText } from '../../chat/request.ts';
+import type { ChatRequest } from '../../chat/request.ts';
+import { type FirstCall, nameOfNextTurn, namesOfTurns } from '../../provider/turn-names.ts';
 
-// A shorter id, such as "call_0", could recur in another turn or conversation.
-const MIN_UNIQUE_ID_LENGTH = 20;
 const NO_REASONING = toJson('');
 
-/** Makes the key of the answer that has this first call and follows this many others. */
-function keysFor({ messages }: ChatRequest, { model }: Target): (callId: string, answers: number) => string {
-  const prefix = `reasoning ${model} `;
-  let conversation: string | undefined;
-  return (callId, answers) => {
-    if (callId.length >= MIN_UNIQUE_ID_LENGTH) return prefix + callId;
-    const question = conversation ? undefined : messages.find((message) => outlineOf(message).role === 'user');
-    conversation ??= createHash('sha256')
-      .update(question ? messageText(question) : '')
-      .digest('base64');
-    return `${prefix}${callId} ${answers} ${conversation}`;
-  };
-}
-
-/** Visits each answer with tool calls. */
-function forEachKey(request: ChatRequest, target: Target, visit: (key: string, at: number) => void): void {
-  const keyOf = keysFor(request, target);
-  let answers = 0;
-  request.messages.forEach((message, at) => {
-    const { role, calls } = outlineOf(message);
-    if (calls.length > 0) visit(keyOf(calls[0]?.id as string, answers), at);
-    if (role === 'assistant') answers++;
-  });
-}
+const keyOf = ({ model }: Target, turn: string) => `reasoning ${model} ${turn}`;
 
 /** A client of Chat Completions sees the reasoning itself, so it is helped only where the server is known to need it. */
 export function recalls(request: ChatRequest, target: Target): string[] | undefined {
   const { reasoning_back, refuses_in_messages } = target.profile ?? {};
   const mayWantIt = reasoning_back ?? (request.native && !refuses_in_messages?.includes('reasoning_content'));
   if (!mayWantIt || !request.params.has('tools')) return undefined;
-  const keys: string[] = [];
-  forEachKey(request, target, (key) => keys.push(key));
-  return keys;
+  return Array.from(namesOfTurns(request.messages).values(), (turn) => keyOf(target, turn));
 }
 
 export function withReasoningBack(request: ChatRequest, target: Target): readonly unknown[] {
@@ -52,10 +24,13 @@ export function withReasoningBack(request: ChatRequest, target: Target): readonl
   // DeepSeek refuses a call without the member, also when another model made it.
   const demandsText = target.profile?.reasoning_back === 'reasoning_content';
   const restored: unknown[] = [...messages];
-  forEachKey(request, target, (key, at) => {
-    const kept = state.get(key);
+  const turns = namesOfTurns(messages);
+  messages.forEach((message, at) => {
+    const turn = turns.get(message);
+    if (turn === undefined) return;
+    const kept = state.get(keyOf(target, turn));
     if (!kept && !demandsText) return;
-    const members = (messages[at] as Json).members();
+    const members = message.members();
     const recalled = kept ? Json.parse(kept).members() : new Map<string, Json>();
     if (demandsText && !recalled.has('reasoning_content')) recalled.set('reasoning_content', NO_REASONING);
     for (const [name, value] of recalled) {
@@ -73,12 +48,12 @@ type Detail = Record<string, unknown>;
 export class HeardReasoning {
   private text = '';
   private readonly details: Detail[] = [];
-  private callId: string | undefined;
+  private call: FirstCall | undefined;
 
   add(message: Message | undefined): void {
     if (typeof message?.reasoning_content === 'string') this.text += message.reasoning_content;
     if (Array.isArray(message?.reasoning_details)) for (const piece of message.reasoning_details) this.addDetail(piece);
-    this.callId ??= toolCallsOf(message)[0]?.id;
+    this.call ??= toolCallsOf(message).find((call) => call?.id);
   }
 
   /** OpenRouter streams a text in pieces of one type and index, the last of which has the signature. */
@@ -96,10 +71,9 @@ export class HeardReasoning {
   }
 
   remember(request: ChatRequest, target: Target): void {
-    const { text, details, callId } = this;
-    if (!callId || (!text && details.length === 0)) return;
-    const answers = request.messages.filter((message) => outlineOf(message).role === 'assistant').length;
+    const { text, details, call } = this;
+    if (!call || (!text && details.length === 0)) return;
     const kept = details.length > 0 ? { reasoning_details: details } : { reasoning_content: text };
-    request.state?.keep(keysFor(request, target)(callId, answers), JSON.stringify(kept));
+    request.state?.keep(keyOf(target, nameOfNextTurn(request.messages, call)), JSON.stringify(kept));
   }
 }

@@ -3,13 +3,11 @@
 import type { Response, ResponseOutputItem } from 'openai/resources/responses/responses';
 import type { Target } from '../../adapter.ts';
 import type { ChatRequest } from '../../chat/request.ts';
+import { nameOfNextTurn, namesOfTurns } from '../../provider/turn-names.ts';
 import { ownRequest, type StoredResponse, storedResponseKey } from '../own-request.ts';
 
-// A short id, such as a compatible server's "call_0", could recur in another conversation.
-const MIN_UNIQUE_ID_LENGTH = 20;
-
-/** By a turn's first call, for clients that have no place for reasoning items. */
-const turnKey = (callId: string) => `reasoning ${callId}`;
+/** For clients that have no place for reasoning items. */
+const turnKey = (turn: string) => `reasoning ${turn}`;
 const makerKey = (reasoningId: string) => `maker ${reasoningId}`;
 
 interface Turn {
@@ -18,16 +16,13 @@ interface Turn {
   outline: { type: string; id?: string; call_id?: string | null; phase?: string | null }[];
 }
 
-const isCall = <Item extends { type: string }>(item: Item): item is Item & { call_id: string } =>
+const isCall = <Item extends { type: string }>(item: Item): item is Item & { call_id: string; name: string } =>
   item.type === 'function_call' || item.type === 'custom_tool_call';
 
 export function recalls({ native, messages }: ChatRequest): string[] {
   const own = ownRequest(native);
   if (own) return own.reasoningIds.map(makerKey);
-  return messages.flatMap((message) => {
-    const id = message.get('tool_calls')?.items()[0]?.getString('id');
-    return id && id.length >= MIN_UNIQUE_ID_LENGTH ? turnKey(id) : [];
-  });
+  return [...namesOfTurns(messages).values()].map(turnKey);
 }
 
 export function rememberResponse(chat: ChatRequest, target: Target, response: Response): void {
@@ -48,13 +43,14 @@ export function rememberResponse(chat: ChatRequest, target: Target, response: Re
     if (own.members.get('store')?.boolean() !== false) state?.keep(storedResponseKey(id), JSON.stringify(stored));
     return;
   }
-  const callId = output.find(isCall)?.call_id ?? '';
+  const call = output.find(isCall);
   const thoughts = output.filter((item) => item.type === 'reasoning');
   // One that has nothing but its id could be found only in a stored response.
   const areWhole = thoughts.every(({ encrypted_content, content }) => encrypted_content || content?.length);
-  if (callId.length < MIN_UNIQUE_ID_LENGTH || thoughts.length === 0 || !areWhole) return;
+  if (!call || thoughts.length === 0 || !areWhole) return;
   const turn: Turn = { provider, outline: output.map(outlined) };
-  state?.keep(turnKey(callId), JSON.stringify(turn));
+  const name = nameOfNextTurn(chat.messages, { id: call.call_id, function: { name: call.name } });
+  state?.keep(turnKey(name), JSON.stringify(turn));
 }
 
 function outlined(item: ResponseOutputItem): Turn['outline'][number] {
@@ -67,10 +63,11 @@ function outlined(item: ResponseOutputItem): Turn['outline'][number] {
 export function withEarlierReasoning(
   { state }: ChatRequest,
   target: Target,
+  turn: string | undefined,
   text: string | undefined,
   calls: readonly { call_id: unknown }[],
 ): unknown[] | undefined {
-  const kept = calls[0] && state?.get(turnKey(String(calls[0].call_id)));
+  const kept = turn && state?.get(turnKey(turn));
   if (!kept) return undefined;
   const { provider, outline } = JSON.parse(kept) as Turn;
   const byId = new Map(calls.map((call) => [call.call_id, call]));

@@ -5,6 +5,7 @@ import type { Target } from '../../adapter.ts';
 import { type MediaPart, type Part, partsOf } from '../../chat/parts.ts';
 import type { ChatRequest } from '../../chat/request.ts';
 import { cannotCarry } from '../../provider/convert-request.ts';
+import { namesOfTurns } from '../../provider/turn-names.ts';
 import { ownRequest } from '../own-request.ts';
 import { CUSTOM, callItem, FUNCTION, KIND_OF_CALL, TOOL_SEARCH, type ToolKind } from '../tool-kinds.ts';
 import { withEarlierReasoning } from './earlier-turns.ts';
@@ -19,6 +20,7 @@ export class InputWriter {
   private readonly target: Target;
   /** By the id of each call so far, since its result must be of the same kind. */
   private readonly kinds = new Map<string | undefined, ToolKind>();
+  private turns: ReturnType<typeof namesOfTurns> | undefined;
 
   constructor(chat: ChatRequest, target: Target) {
     this.chat = chat;
@@ -49,7 +51,8 @@ export class InputWriter {
     });
     const text = texts.join('') || message.getString('refusal');
     const calls = (message.get('tool_calls')?.items() ?? []).map((call) => this.callOf(call));
-    const restored = withEarlierReasoning(this.chat, this.target, text, calls);
+    this.turns ??= namesOfTurns(this.chat.messages);
+    const restored = withEarlierReasoning(this.chat, this.target, this.turns.get(message), text, calls);
     for (const item of restored ?? (text ? [{ role: 'assistant', content: text }, ...calls] : calls))
       this.items.push(item);
   }
