@@ -4,6 +4,7 @@ import { ZodError } from 'zod';
 import { type Unescaped, unescaped } from '../../../../wire/chat/unicode-escapes.ts';
 import type { PluginContext } from '../../define.ts';
 import type { Config, Span, Type } from './config.ts';
+import type { Joined } from './cut-values.ts';
 import type { Detector } from './detector.ts';
 import { KnownValues } from './known-values.ts';
 import { PATTERNS } from './patterns.ts';
@@ -13,6 +14,8 @@ import { isSecret, TOKEN, type Vault } from './vault.ts';
 
 /** Other requests get a turn after this many candidates, or as many thousands of characters. */
 const STEPS_IN_A_TURN = 500;
+/** What starting a search costs, so that many short texts take turns too. */
+const CHARS_PER_SEARCH = 500;
 /** Its span, its token and its entries in the vault. */
 const BYTES_PER_FINDING = 320;
 /** The longest value that may start inside a candidate that was none. */
@@ -23,6 +26,13 @@ const MAX_KNOWN_CHARS = 80;
 const PLAIN_RUN = /[^"\\\p{Cc}\u2042]+/gu;
 /** A rule finds these wherever they stand. */
 const FOUND_BY_FORM = new Set<Type>(['EMAIL', 'IBAN', 'CARD', 'IPV4', 'IPV6', 'SIRET', 'API_KEY', 'JWT', 'TERM']);
+
+/** Tells whether the value is of those that are masked wherever they stand from now on. */
+function remember(vault: Vault, value: string, type: Span['type']): boolean {
+  if (!type || FOUND_BY_FORM.has(type) || value.length <= 2 || value.length > MAX_KNOWN_CHARS) return false;
+  vault.seen.add(value, type);
+  return true;
+}
 
 export class Masker {
   private readonly config: Config;
@@ -44,7 +54,12 @@ export class Masker {
   }
 
   /** In order, so that a later text never changes what an earlier one becomes. */
-  async mask(written: readonly string[], vault: Vault, context: PluginContext<Config>): Promise<string[]> {
+  async mask(
+    written: readonly string[],
+    joined: readonly (readonly Joined[] | undefined)[],
+    vault: Vault,
+    context: PluginContext<Config>,
+  ): Promise<string[]> {
     const readings = written.map(unescaped);
     const texts = readings.map(({ text }) => text);
     const names = await this.recognizer?.spansIn(texts, context).catch((cause) => {
@@ -57,11 +72,10 @@ export class Masker {
     const masked: string[] = [];
     for (const [at, text] of texts.entries()) {
       const found = (await this.detect(text, context)).concat(names?.[at] ?? []);
-      for (const { start, end, type } of found) {
-        if (!type || FOUND_BY_FORM.has(type) || end - start <= 2 || end - start > MAX_KNOWN_CHARS) continue;
-        vault.seen.add(text.slice(start, end), type);
-        if (this.isDue()) await nextTurn();
-      }
+      for (const { start, end, type } of found)
+        if (remember(vault, text.slice(start, end), type) && this.isDue()) await nextTurn();
+      for (const { value, type } of joined[at] ?? [])
+        if (remember(vault, value, type) && this.isDue()) await nextTurn();
       for (const known of [this.terms, vault.seen]) {
         for (const span of known.spansIn(text)) {
           if (span) {
@@ -85,10 +99,11 @@ export class Masker {
     return true;
   }
 
-  private async detect(text: string, { hold }: PluginContext<Config>): Promise<Span[]> {
+  /** What the patterns find. */
+  async detect(text: string, { hold }: PluginContext<Config>): Promise<Span[]> {
     const spans: Span[] = [];
     for (const { type, pattern, lengthOf } of this.detectors) {
-      if (this.isDue(text.length / 10_000)) await nextTurn();
+      if (this.isDue((text.length + CHARS_PER_SEARCH) / 10_000)) await nextTurn();
       for (let from = 0; ; ) {
         pattern.lastIndex = from;
         const match = pattern.exec(text);

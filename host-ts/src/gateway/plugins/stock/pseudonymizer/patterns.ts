@@ -15,12 +15,15 @@ const companyNumber = whole((candidate, text, start) => {
   return SAYS_COMPANY.test(text.slice(Math.max(0, start - 40), start));
 });
 
+const DOMAIN = /(?:[\p{L}\p{M}\p{N}_-]{1,63}\.){1,8}(?:xn--[a-z\d-]{2,59}|\p{L}{2,63})/u;
+/** The letter of an escape such as \n is no part of the address. */
+const MAILBOX = /(?!(?<=\\)[nrt])[\p{L}\p{N}_][\p{L}\p{M}\p{N}._%+'-]{0,63}|"[\p{L}\p{N}][^"\\\n]{0,61}"/u;
+
 export const PATTERNS: readonly Detector[] = [
   {
     type: 'EMAIL',
-    // It starts at the "@", which is rare, and looks back. The letter of an escape such as \n is no part of the address.
-    pattern:
-      /(?:@|%40)(?<=(?<before>(?!(?<=\\)[nrt])[\p{L}\p{N}_][\p{L}\p{M}\p{N}._%+'-]{0,63})(?:@|%40))(?:[\p{L}\p{M}\p{N}_-]{1,63}\.){1,8}(?:xn--[a-z\d-]{2,59}|\p{L}{2,63})/gu,
+    // It starts at the "@", which is rare, and looks back.
+    pattern: new RegExp(`(?:@|%40)(?<=(?<before>${MAILBOX.source})(?:@|%40))${DOMAIN.source}`, 'gu'),
   },
   {
     type: 'IBAN',

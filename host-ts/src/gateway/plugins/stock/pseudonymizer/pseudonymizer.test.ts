@@ -4,7 +4,7 @@ import { configOf, flow, llm, startGateway } from '../../../../../test/support/g
 import { completion, mockProvider } from '../../../../../test/support/mock-provider.ts';
 import { answered, plugin } from '../../../../../test/support/pipelines.ts';
 import { CLIENTS } from '../../../../../test/support/protocol-clients.ts';
-import { WIRES } from '../../../../../test/support/scripted-model.ts';
+import { scriptedModel, WIRES } from '../../../../../test/support/scripted-model.ts';
 import { chat, classifying, guardOf, serveWaysOut, WAYS_OUT } from '../../../../../test/support/ways-out.ts';
 
 const skip_types = ['PER', 'LOC', 'ORG', 'MISC'];
@@ -34,6 +34,22 @@ test('no piece of a value reaches the classifier of a guard that stands before i
   );
   expect([status, judge.calls.length > 4]).toEqual([200, true]);
   expect(judge.calls.map(({ body }) => body.state).join()).not.toMatch(/77 77|\+33| 77 \d/);
+});
+
+test.each(WIRES)('a value that text parts cut in two does not reach a provider of $api', async (wire) => {
+  const model = await scriptedModel(wire);
+  const { post } = await startGateway(configOf({ main: model }, masked()));
+  const texts = ['Ask ana@exa', 'mple.com', ' now'];
+  const parts = (type) => texts.map((text) => ({ type, text }));
+  for (const [path, body] of [
+    ['/v1/chat/completions', { model: 'small', messages: [user(parts('text'))] }],
+    ['/v1/messages', { model: 'small', max_tokens: 99, messages: [user(parts('text'))] }],
+    ['/v1/responses', { model: 'small', input: [user(parts('input_text'))] }],
+    ['/v1beta/models/small:generateContent', { contents: [{ role: 'user', parts: parts() }] }],
+  ]) {
+    expect(JSON.stringify((await post(path, body)).body)).toContain(ADDRESS);
+    expect(model.calls.at(-1).raw).not.toMatch(/ana@|mple\.com/);
+  }
 });
 
 test('a compaction is masked before its messages are quoted', async () => {

@@ -5,6 +5,7 @@ import type { PlainObject, PluginContext, PluginRequest } from '../../define.ts'
 import { isPlainObject } from '../../plain.ts';
 import { isUnreadable } from './attachments.ts';
 import type { Config } from './config.ts';
+import { type Joined, rejoinCutValues } from './cut-values.ts';
 import { Masker } from './masker.ts';
 import { TOKEN, Vault } from './vault.ts';
 
@@ -27,6 +28,13 @@ export async function maskRequest({ messages }: PluginRequest, context: PluginCo
   state.vault ??= new Vault(context.digest);
   // No other kind of call sends attachments on.
   if (context.facts.operation === 'chat') for (const message of messages) settleAttachments(message, context);
+  const joined = new Map<PlainObject, Joined[]>();
+  for (const message of messages) {
+    const parts = placesIn(message).map(([part]) => part);
+    if (parts.length < 2) continue;
+    const found = await rejoinCutValues(message, parts, (text) => masker.detect(text, context));
+    for (const [part, values] of found) joined.set(part, values);
+  }
   const places = messages.flatMap(placesIn);
   const texts = places.map(([holder, member]) => holder[member] as string);
   const readings = texts.map(readingOf);
@@ -36,6 +44,7 @@ export async function maskRequest({ messages }: PluginRequest, context: PluginCo
   for (const text of messages.flatMap(argumentsIn)) vault.sources.push(text);
   const masked = await masker.mask(
     readings.map(({ shown }) => shown),
+    places.map(([holder]) => joined.get(holder)),
     vault,
     context,
   );

@@ -4,13 +4,18 @@ import { expect, test } from 'vitest';
 import { configSchema, NAME_TYPES } from './config.ts';
 import { maskRequest } from './request.ts';
 
-async function mask(text, settings = {}) {
+async function maskMessages(messages, settings = {}) {
   const config = configSchema.parse({ skip_types: [...NAME_TYPES], inject_instruction: false, ...settings });
   const context = { config, state: {}, facts: {}, hold() {}, digest: (value) => hash('sha256', value) };
-  const messages = [text].flat().map((content) => ({ role: 'user', content }));
   await maskRequest({ messages, params: {} }, context);
+  return context.state.vault;
+}
+
+async function mask(text, settings) {
+  const messages = [text].flat().map((content) => ({ role: 'user', content }));
+  const vault = await maskMessages(messages, settings);
   const masked = messages.map(({ content }) => content).join('|');
-  return { masked, shape: masked.replace(/_[\da-f]{10}/g, ''), vault: context.state.vault };
+  return { masked, shape: masked.replace(/_[\da-f]{10}/g, ''), vault };
 }
 
 // Put together here, so that no scanner takes this file for a leak.
@@ -23,6 +28,7 @@ const PEM = ['-----BEGIN RSA PRIVATE', 'KEY-----\nMIIEow+/\nAB==\n-----END RSA P
 test.each([
   ['Write to ana.lópez+x@mail.example.co.uk.', 'Write to EMAIL.'],
   ["<o'neil@exämple.fr>, 'bo@example.com'", "<EMAIL>, 'EMAIL'"],
+  ['To "ana maria"@example.com, {"to":"@example.com"}', 'To "EMAIL"EMAIL, {"to":"@example.com"}'],
   ['print("To:\\nana@example.com")', 'print("To:\\nEMAIL")'],
   ['https://x.io/?to=ana%40example.com&a=1', 'https://x.io/?to=EMAIL&a=1'],
   ['+33 6 12 34 56 78, +33 (0)1 23 45 67 89, 0033612345678', 'PHONE, PHONE, PHONE'],
@@ -65,6 +71,21 @@ test.each([
   'task-management-system-for-teams uses sk-learn-is-a-library-for-this',
 ])('%j is left alone', async (text) => {
   expect((await mask(text)).masked).toBe(text);
+});
+
+test.each([
+  ['Ask ana@exa|mple.com now', 'Ask EMAIL| now'],
+  ['Pay 4111 |1111 |1111 1111| or +33 6 12| 34 56 78', 'Pay CARD| or PHONE'],
+  ['a|n|a|@|b|.|f|r', 'EMAIL'],
+  ['Contact|ana@example.com|Thanks', 'Contact|EMAIL|Thanks'],
+  ['Call me on |41555|52671|, please', 'Call me on |PHONE|, please'],
+  ['One||two', 'One||two'],
+])('the text parts %j become %j', async (written, shape) => {
+  const messages = [{ role: 'user', content: written.split('|').map((text) => ({ type: 'text', text })) }];
+  const vault = await maskMessages(messages);
+  const texts = messages[0].content.map(({ text }) => text);
+  expect(texts.join('|').replace(/_[\da-f]{10}/g, '')).toBe(shape);
+  expect(vault.restoring().write(`${texts.join('')}.`)).toBe(`${written.replaceAll('|', '')}.`);
 });
 
 test('the settings choose what is masked, and how', async () => {
