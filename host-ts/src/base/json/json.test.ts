@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Fragment } from './copy.ts';
 import { Json } from './json.ts';
 import { parseTypedValue, toTypedValue } from './typed.ts';
-import { ListWriter, Quoted, toJson, write, writeParts } from './write.ts';
+import { asLines, ListWriter, Quoted, toJson, write, writeParts } from './write.ts';
 
 const nested = (levels, inner) => '['.repeat(levels) + inner + ']'.repeat(levels);
 
@@ -208,4 +208,13 @@ describe('texts of many pages', () => {
     }
     expect(parseTypedValue(`{${others}"a":2}`).get('a').number()).toBe(2);
   });
+});
+
+test('strings are joined as lines in whatever way they are spelt', () => {
+  const texts = fc.array(fc.oneof(fc.string({ unit: 'binary' }), fc.constant('"\\\n'.repeat(1000))), { maxLength: 40 });
+  const check = (lines) => {
+    const spelt = JSON.stringify(lines, undefined, lines.length % 2).replaceAll('é', '\\u00e9');
+    expect(JSON.parse(asLines(Json.parse(spelt).items()).text())).toBe(lines.join('\n'));
+  };
+  fc.assert(fc.property(texts, check), { seed: 1, examples: [[[]], [['']], [['é', '', 'a']]] });
 });

@@ -78,6 +78,19 @@ export function appendMember(object: Json, key: string, value: Written): Buffer[
   return output.finishInParts();
 }
 
+/** One string with a line for each of these. None is decoded, which is slow for a text of many escapes. */
+export function asLines(strings: readonly Json[]): Json {
+  if (strings.length === 1) return strings[0] as Json;
+  const output = new Output();
+  output.byte(QUOTE);
+  for (const [at, { bytes, start, end }] of strings.entries()) {
+    if (at > 0) output.text('\\n');
+    output.copy(bytes, start + 1, end - 1);
+  }
+  output.byte(QUOTE);
+  return new Json(output.finish());
+}
+
 /** An object with one member set, or left out for undefined. The others keep their places and spelling. */
 export function withMember(object: Json | undefined, name: string, value: unknown): Json {
   return toJson(new Map<string, unknown>(object?.members()).set(name, value));

@@ -2,7 +2,7 @@
 
 import { invalidRequest, quote } from '../../base/errors.ts';
 import type { Json } from '../../base/json/json.ts';
-import { toJson } from '../../base/json/write.ts';
+import { asLines, toJson } from '../../base/json/write.ts';
 import type { CallSite } from '../../upstream/calls/interceptor.ts';
 import { type Offer, OfferPool } from '../../upstream/offers/offer.ts';
 import type { EmbeddingRequest } from '../../wire/adapter.ts';
@@ -25,8 +25,8 @@ const familyOf = (offer: Offer) => offer.candidate.model_family;
 
 /** One message, so that a guard that reads only the last one sees every text. */
 function asMessages(input: Json): Json[] | undefined {
-  const texts = (input.type === 'array' ? input.items() : [input]).map((item) => item.string());
-  return texts.includes(undefined) ? undefined : [toJson({ role: 'user', content: texts.join('\n') })];
+  const texts = input.type === 'array' ? input.items() : [input];
+  return texts.every(({ type }) => type === 'string') ? [toJson({ role: 'user', content: asLines(texts) })] : undefined;
 }
 
 export async function embed(gateway: Guarding & Using<'calls'>, input: EmbeddingInput, job: Job): Promise<Embeddings> {

@@ -1,6 +1,7 @@
 /** Writes an edited text back into the values that it was made from. */
 import { JsonError } from '../../base/json/error.ts';
 import { Json } from '../../base/json/json.ts';
+import { Output } from '../../base/json/output.ts';
 import { toJson } from '../../base/json/write.ts';
 
 export type Replacement = [span: Json, value: Json];
@@ -46,11 +47,13 @@ export function argumentsIn(text: string | undefined): Json | undefined {
 
 /** The spans lie within `block`, and no other byte of it changes. */
 export function replaced({ bytes, start, end }: Json, replacements: Replacement[]): Json {
-  const chunks: Buffer[] = [];
+  const output = new Output();
   let at = start;
-  for (const [span, value] of replacements.sort(([a], [b]) => a.start - b.start)) {
-    chunks.push(bytes.subarray(at, span.start), value.raw());
+  for (const [span, value] of replacements.sort((a, b) => a[0].start - b[0].start)) {
+    output.copy(bytes, at, span.start);
+    output.copy(value.bytes, value.start, value.end);
     at = span.end;
   }
-  return new Json(Buffer.concat([...chunks, bytes.subarray(at, end)]));
+  output.copy(bytes, at, end);
+  return new Json(output.finish());
 }

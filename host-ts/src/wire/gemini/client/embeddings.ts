@@ -1,6 +1,6 @@
 import { invalidRequest } from '../../../base/errors.ts';
 import type { Json } from '../../../base/json/json.ts';
-import { toJson, write } from '../../../base/json/write.ts';
+import { asLines, toJson, write } from '../../../base/json/write.ts';
 import { type Embeddings, embeddingUsage } from '../../provider/embedding-vectors.ts';
 import type { GeminiEmbeddingRequest } from '../provider/embeddings.ts';
 import { LenientFields } from './lenient-fields.ts';
@@ -30,7 +30,7 @@ function readEntry(entry: LenientFields) {
   refuseUnread(entry, 'model');
   return {
     own: { content: { parts: texts.map((text) => ({ text })) }, taskType, title },
-    text: (title ? [title, ...texts] : texts).map((text) => text.string()).join('\n'),
+    text: asLines(title ? [title, ...texts] : texts),
     dimensions,
   };
 }

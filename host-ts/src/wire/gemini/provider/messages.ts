@@ -1,6 +1,7 @@
 /** Messages as Gemini's system instruction and contents. */
 
 import type { Json } from '../../../base/json/json.ts';
+import { asLines } from '../../../base/json/write.ts';
 import { carriedBy } from '../../chat/converted-message.ts';
 import type { ChatRequest } from '../../chat/request.ts';
 import { argumentsOf, cannotCarry } from '../../provider/convert-request.ts';
@@ -151,7 +152,7 @@ class Conversation {
     const call = this.open.get(id)?.pop();
     if (!call) throw cannotCarry(API, `${place}/tool_call_id`, `${place}, which answers no open tool call`);
     const texts = parts.flatMap(({ text }) => (text ? [text as Json] : []));
-    const output = texts.length === 1 ? texts[0] : texts.map((text) => text.string()).join('\n');
+    const output = asLines(texts);
     this.results.push({
       position: call.position,
       part: own ?? { functionResponse: { id: this.wireId(id), name: call.name, response: { output } } },

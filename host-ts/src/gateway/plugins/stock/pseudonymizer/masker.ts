@@ -92,7 +92,7 @@ export class Masker {
   }
 
   /** Counts a step, and tells whether other requests are to have a turn now. */
-  private isDue(steps = 1): boolean {
+  isDue(steps = 1): boolean {
     this.steps += steps;
     if (this.steps <= STEPS_IN_A_TURN) return false;
     this.steps = 0;

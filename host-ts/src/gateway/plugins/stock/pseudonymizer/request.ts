@@ -1,5 +1,6 @@
 /** Masks the text of a request's messages. The gateway shows it every other text as each call leaves. */
-import { toJson } from '../../../../base/json/write.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Json } from '../../../../base/json/json.ts';
 import { jsonIn, mapProse, proseIn } from '../../../../wire/chat/prose.ts';
 import type { PlainObject, PluginContext, PluginRequest } from '../../define.ts';
 import { isPlainObject } from '../../plain.ts';
@@ -14,6 +15,7 @@ const INSTRUCTION =
 const REMOVED = { type: 'text', text: '[An attachment was removed.]' };
 /** Stands between the strings of a text that is JSON, so that a rule can see the name before a value. */
 const BORDER = '\n\u2042\n';
+const CHARS_PER_STEP = 1000;
 
 const maskers = new WeakMap<Config, Masker>();
 
@@ -37,7 +39,11 @@ export async function maskRequest({ messages }: PluginRequest, context: PluginCo
   }
   const places = messages.flatMap(placesIn);
   const texts = places.map(([holder, member]) => holder[member] as string);
-  const readings = texts.map(readingOf);
+  const readings: Reading[] = [];
+  for (const text of texts) {
+    if (masker.isDue(text.length / CHARS_PER_STEP)) await nextTurn();
+    readings.push(readingOf(text));
+  }
   context.hold(readings.reduce((bytes, { shown }, at) => bytes + (shown === texts[at] ? 0 : 2 * shown.length), 0));
   const vault = state.vault as Vault;
   for (const [at, text] of texts.entries()) if (readings[at]?.shown !== text) vault.sources.push(text);
@@ -50,7 +56,9 @@ export async function maskRequest({ messages }: PluginRequest, context: PluginCo
   );
   for (const [at, [holder, member]] of places.entries()) {
     const { shown, writeBack } = readings[at] as Reading;
-    if (masked[at] !== shown) holder[member] = writeBack(masked[at] as string);
+    if (masked[at] === shown) continue;
+    if (masker.isDue(shown.length / CHARS_PER_STEP)) await nextTurn();
+    holder[member] = writeBack(masked[at] as string);
   }
   if (config.inject_instruction && config.strategy !== 'redact') addInstruction(messages);
 }
@@ -82,18 +90,21 @@ interface Reading {
 
 /** JSON is read string by string, since an escape can hide a value, and an edit of the whole could break it. */
 function readingOf(text: string): Reading {
-  if (!jsonIn(text)) return { shown: text, writeBack: (masked) => masked };
-  const json = toJson(text);
+  const parsed = jsonIn(text);
+  if (!parsed) return { shown: text, writeBack: (masked) => masked };
+  // Without the index of its values, which would be kept for as long as the masking takes.
+  const json = new Json(parsed.bytes, parsed.start, parsed.end);
   const strings = proseIn(json, 'data');
   const writeBack = (masked: string) => {
     const pieces = masked.split(BORDER);
     let at = 0;
     const next = (before: string) => {
+      if (!before.includes(BORDER)) return pieces[at++] ?? '';
       const from = at;
       at += before.split(BORDER).length;
       return pieces.slice(from, at).join(BORDER);
     };
-    return mapProse(json, 'data', { text: next }).string() as string;
+    return mapProse(json, 'data', { text: next }).text();
   };
   return { shown: strings.join(BORDER), writeBack };
 }
