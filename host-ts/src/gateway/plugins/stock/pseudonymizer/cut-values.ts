@@ -21,7 +21,8 @@ export async function rejoinCutValues(message: PlainObject, parts: PlainObject[]
     while ((ends[first] as number) <= start) first++;
     let last = first;
     while ((ends[last] as number) < end) last++;
-    if (last > first && !(await isOneValue(whole, [start, ...ends.slice(first, last), end], detect))) continue;
+    const isGuess = last > first && type !== 'TERM';
+    if (isGuess && !(await isOneValue(whole, [start, ...ends.slice(first, last), end], detect))) continue;
     ends.fill(end, first, last);
     values.get(parts[first] as PlainObject)?.push({ value: whole.slice(start, end), type });
   }

@@ -76,15 +76,7 @@ export class Masker {
         if (remember(vault, text.slice(start, end), type) && this.isDue()) await nextTurn();
       for (const { value, type } of joined[at] ?? [])
         if (remember(vault, value, type) && this.isDue()) await nextTurn();
-      for (const known of [this.terms, vault.seen]) {
-        for (const span of known.spansIn(text)) {
-          if (span) {
-            context.hold(BYTES_PER_FINDING);
-            found.push(span);
-          }
-          if (this.isDue()) await nextTurn();
-        }
-      }
+      await this.addKnown(found, vault.seen, text, context);
       const original = written[at] as string;
       masked.push(found.length > 0 ? await this.replace(original, readings[at] as Unescaped, found, vault) : original);
     }
@@ -99,8 +91,18 @@ export class Masker {
     return true;
   }
 
-  /** What the patterns find. */
-  async detect(text: string, { hold }: PluginContext<Config>): Promise<Span[]> {
+  private async addKnown(found: Span[], known: KnownValues, text: string, { hold }: PluginContext<Config>) {
+    for (const span of known.spansIn(text)) {
+      if (span) {
+        hold(BYTES_PER_FINDING);
+        found.push(span);
+      }
+      if (this.isDue()) await nextTurn();
+    }
+  }
+
+  /** What the patterns and the blocklist find. */
+  async detect(text: string, context: PluginContext<Config>): Promise<Span[]> {
     const spans: Span[] = [];
     for (const { type, pattern, lengthOf } of this.detectors) {
       if (this.isDue((text.length + CHARS_PER_SEARCH) / 10_000)) await nextTurn();
@@ -115,7 +117,7 @@ export class Masker {
         const candidate = text.slice(start, end);
         const length = lengthOf ? lengthOf(candidate, text, start) : candidate.length;
         if (length > 0) {
-          hold(BYTES_PER_FINDING);
+          context.hold(BYTES_PER_FINDING);
           spans.push({ start, end: start + length, type });
         }
         // What fails may still hold a value that starts later.
@@ -123,6 +125,7 @@ export class Masker {
         if (this.isDue()) await nextTurn();
       }
     }
+    await this.addKnown(spans, this.terms, text, context);
     return spans;
   }
 

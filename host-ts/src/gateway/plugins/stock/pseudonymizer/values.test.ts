@@ -80,9 +80,10 @@ test.each([
   ['Contact|ana@example.com|Thanks', 'Contact|EMAIL|Thanks'],
   ['Call me on |41555|52671|, please', 'Call me on |PHONE|, please'],
   ['One||two', 'One||two'],
+  ['About Blue Fal|con and Acme| Labs', 'About TERM| and TERM'],
 ])('the text parts %j become %j', async (written, shape) => {
   const messages = [{ role: 'user', content: written.split('|').map((text) => ({ type: 'text', text })) }];
-  const vault = await maskMessages(messages);
+  const vault = await maskMessages(messages, { blocklist: ['Blue Falcon', 'Acme', 'Acme Labs'] });
   const texts = messages[0].content.map(({ text }) => text);
   expect(texts.join('|').replace(/_[\da-f]{10}/g, '')).toBe(shape);
   expect(vault.restoring().write(`${texts.join('')}.`)).toBe(`${written.replaceAll('|', '')}.`);
