@@ -79,6 +79,9 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
     if (answer) sendJson(response, 200, answer, {});
     failure = call.failure;
   } catch (error) {
+    // Ending a wide flow was a long stretch, and its trace is another.
+    const turn = job.innermost.flow && share?.turn();
+    if (turn) await turn;
     // The work that is left must not be refused too.
     work.stepsLeft = Number.POSITIVE_INFINITY;
     failure = failureOf(error, gateway, job);
@@ -88,12 +91,10 @@ export async function dispatch(service: Service, request: IncomingMessage, respo
     const stream = call?.stream;
     stream?.stop();
     if (!response.headersSent && !stream?.encoder.failsInStream?.(failure)) {
-      sendJson(
-        response,
-        failure.status,
-        write((endpoint?.error ?? openAiError)(failure, xRouter(job))),
-        retryHeaders(failure, job),
-      );
+      if (!response.destroyed) {
+        const body = write((endpoint?.error ?? openAiError)(failure, xRouter(job)));
+        sendJson(response, failure.status, body, retryHeaders(failure, job));
+      }
     } else if (stream) stream.end(stream.encoder.error(failure, xRouter(job)));
     else response.destroy();
   } finally {

@@ -1,5 +1,6 @@
 /** Reads strings and scalars in text that the scanner has passed, so nothing is checked again. */
 import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, QUOTE, skipPlainWords } from './bytes.ts';
+import { spend } from './work.ts';
 
 const LETTER_U = 0x75;
 // Past this many bytes a native search repays the cost of calling it.
@@ -49,7 +50,11 @@ export function readString(bytes: Buffer, start: number, end: number): string {
   const short = readAscii(bytes, start + 1, end - 1);
   if (short !== undefined) return short;
   const inner = bytes.toString('utf8', start + 1, end - 1);
-  return inner.includes('\\') ? (JSON.parse(`"${inner}"`) as string) : inner;
+  if (!inner.includes('\\')) return inner;
+  const text = JSON.parse(`"${inner}"`) as string;
+  // Callers count the bytes, but escapes take many times as long.
+  spend(inner.length - text.length);
+  return text;
 }
 
 /** The length in UTF-8 of all that the strings and keys in `bytes[start, end)` decode to. */

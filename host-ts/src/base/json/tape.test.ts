@@ -149,6 +149,12 @@ describe('a tape', () => {
     expect([level.size, steps > 0]).toEqual([1e6 + 2, true]);
   });
 
+  test('counts a string of escapes as more work than a plain one of its size', () => {
+    const [plain, escaped] = ['abcdef', '\\u0001'].map((unit) => Json.parse(`"${unit.repeat(100_000)}"`));
+    expect(stepsOf(2e5, () => plain.string())).toBeGreaterThan(0);
+    expect(() => stepsOf(2e5, () => escaped.string())).toThrow('too much work');
+  });
+
   test('counts as memory, and as work before it grows', () => {
     const written = (count) => new Json(Buffer.from(`{"a":[${'[],'.repeat(count)}1]}`));
     const before = work.bytesMade;

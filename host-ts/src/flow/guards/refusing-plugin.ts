@@ -20,7 +20,11 @@ export function refusingPlugin(
     const first = call(inputs, context);
     if (isRereading || !guards?.refuses(node) || !guards.looksTwice(node)) return first;
     return first.then(async (value) => {
-      await context.cancellation.account.turn();
+      const { account } = context.cancellation;
+      await account.turn();
+      // Finding the texts and sifting them each take long in a large request, so they get a turn each.
+      if (position !== undefined) context.readings.passages(requestOf(inputs[position], routing));
+      await account.turn();
       for (const round of pluginRounds([node], extended(context, { routing, guards })))
         await call(
           inputs.map((given, position) => round(node, position) ?? given),

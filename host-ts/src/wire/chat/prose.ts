@@ -67,6 +67,7 @@ const MEDIA_TYPE = /^(image|audio|video)\/|^application\/pdf/i;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)\b/i;
 const OPENS_JSON = /^\s*[[{]/;
 const COLON = 0x3a;
+const SPACE = 0x20;
 const STEPS_PER_STRING = 20;
 /** A telephone or card number may be written as a number. */
 const LONG_NUMBER = /^\d{7,}$/;
@@ -139,6 +140,9 @@ class Walk {
         before = readString(bytes, at, next);
         const isKey = outer.length > 0 && bytes[skipSpace(bytes, next)] === COLON;
         after = isKey ? this.key(before, within) : this.string(before, within);
+      } else if (byte <= SPACE) {
+        next = skipSpace(bytes, at);
+        spend(next - at);
       } else if (byte >= 0x30 && byte <= 0x39) {
         next = Math.min(end, skipScalar(bytes, at));
         if (within.setting !== 'data' || next - at < 7 || bytes[at - 1] === 0x2d) continue;
