@@ -1,9 +1,7 @@
+import { BACKSLASH, QUOTE, SPACE } from '../../base/json/bytes.ts';
+
 const MAX_COMPACT_BYTES = 1024 * 1024;
 const MAX_RAW_BYTES = 4 * MAX_COMPACT_BYTES;
-
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const SPACE = 0x20;
 
 /** Why a JSON document is too large to admit, if it is. Indentation does not count against the lower limit. */
 export function sizeFault(document: Uint8Array): string | undefined {

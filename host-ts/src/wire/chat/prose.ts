@@ -4,7 +4,17 @@
  */
 
 import { unescape as decodePercents } from 'node:querystring';
-import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from '../../base/json/bytes.ts';
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  MINUS,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  SPACE,
+  skipSpace,
+} from '../../base/json/bytes.ts';
 import { JsonError } from '../../base/json/error.ts';
 import { Json } from '../../base/json/json.ts';
 import { readString, skipScalar, skipString } from '../../base/json/skip.ts';
@@ -66,8 +76,6 @@ const BASE64 = /^[\w+/=\r\n-]*$/;
 const MEDIA_TYPE = /^(image|audio|video)\/|^application\/pdf/i;
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)\b/i;
 const OPENS_JSON = /^\s*[[{]/;
-const COLON = 0x3a;
-const SPACE = 0x20;
 const STEPS_PER_STRING = 20;
 /** A telephone or card number may be written as a number. */
 const LONG_NUMBER = /^\d{7,}$/;
@@ -145,7 +153,7 @@ class Walk {
         spend(next - at);
       } else if (byte >= 0x30 && byte <= 0x39) {
         next = Math.min(end, skipScalar(bytes, at));
-        if (within.setting !== 'data' || next - at < 7 || bytes[at - 1] === 0x2d) continue;
+        if (within.setting !== 'data' || next - at < 7 || bytes[at - 1] === MINUS) continue;
         before = bytes.toString('latin1', at, next);
         after = LONG_NUMBER.test(before) ? this.visitor.text(before) : before;
       }
