@@ -24,6 +24,8 @@ const RETRIED_CHARS = 64;
 const MAX_KNOWN_CHARS = 80;
 /** A value comes back into JSON text as it is, so it holds nothing that would need an escape there. */
 const PLAIN_RUN = /[^"\\\p{Cc}\u2042]+/gu;
+/** The marks between joined texts stay, with their line breaks, or the texts could not be told apart again. */
+const WITHIN_MARKS = /[^\n\u2042](?:[^\u2042]*[^\n\u2042])?/g;
 /** A rule finds these wherever they stand. */
 const FOUND_BY_FORM = new Set<Type>(['EMAIL', 'IBAN', 'CARD', 'IPV4', 'IPV6', 'SIRET', 'API_KEY', 'JWT', 'TERM']);
 
@@ -150,7 +152,7 @@ export class Masker {
   }
 
   private standIn(value: string, type: Type, vault: Vault): string {
-    if (this.config.strategy === 'redact') return `[${type}]`;
-    return isSecret(type) ? vault.tokenOf(value, type) : value.replace(PLAIN_RUN, (run) => vault.tokenOf(run, type));
+    if (this.config.strategy === 'redact') return value.replace(WITHIN_MARKS, `[${type}]`);
+    return value.replace(isSecret(type) ? WITHIN_MARKS : PLAIN_RUN, (run) => vault.tokenOf(run, type));
   }
 }

@@ -28,11 +28,16 @@ function isAssigned(value: string, text: string, start: number): boolean {
   return isMixed(value) && before !== ' = ' && !/[(<[]|^[a-z_]\w*\.[a-z_]|^(?:Uint|Int|Float|Base|Sha)\d/i.test(value);
 }
 
+const IN_KEY = /[\w+/=\s\\:,.]|-(?!----)/.source;
+
 export const SECRETS: readonly Detector[] = [
   {
     type: 'SECRET',
-    pattern:
-      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w+/=\s\\:,.]|-(?!----)){0,16384}(?:-----END [A-Z ]{0,40}-----)?/g,
+    // Only a key that has an end may run on through further strings of JSON, as a list of lines does.
+    pattern: new RegExp(
+      `-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:${IN_KEY}|\\u2042){0,16384}-----END [A-Z ]{0,40}-----|(?:${IN_KEY}){0,16384})`,
+      'g',
+    ),
   },
   {
     type: 'API_KEY',

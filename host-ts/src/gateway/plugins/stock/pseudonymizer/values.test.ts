@@ -74,6 +74,17 @@ test.each([
 });
 
 test.each([
+  ['a list of lines', PEM.split('\n'), ['SECRET', 'SECRET', 'SECRET', 'SECRET']],
+  ['cut short', PEM.slice(0, PEM.indexOf('\nAB')), 'SECRET'],
+  ['whole', `${PEM}\n`, 'SECRET\n'],
+])('a private key in JSON that is %s is masked, and the members after it stay', async (_, key, hidden) => {
+  const around = (value) => JSON.stringify({ pem: value, next: 'kept', last: ['too'] });
+  expect((await mask(around(key))).shape).toBe(around(hidden));
+  const { masked } = await mask(around(key), { strategy: 'redact' });
+  expect(masked).toBe(around(hidden).replaceAll('SECRET', '[SECRET]'));
+});
+
+test.each([
   ['Ask ana@exa|mple.com now', 'Ask EMAIL| now'],
   ['Pay 4111 |1111 |1111 1111| or +33 6 12| 34 56 78', 'Pay CARD| or PHONE'],
   ['a|n|a|@|b|.|f|r', 'EMAIL'],
